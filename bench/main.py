@@ -1,0 +1,47 @@
+"""Runs the benchmark rows. Each module in suites/ gives its own, through `rows(scale)`."""
+
+import argparse
+import importlib
+import re
+import sys
+from pathlib import Path
+
+from harness import Bench, Row
+
+BENCH = Path(__file__).resolve().parent
+BUILD = BENCH.parent / "build"
+
+
+def all_rows(scale: float) -> dict[str, Row]:
+    return {
+        f"{path.stem}/{row.name}": row
+        for path in sorted((BENCH / "suites").glob("[a-z]*.py"))
+        for row in importlib.import_module(f"suites.{path.stem}").rows(scale)
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description="Times linemill beside its peers.")
+    parser.add_argument("pattern", nargs="?", default="", help="a regex that picks rows by SUITE/ROW")
+    parser.add_argument("--list", action="store_true", help="name the rows and stop")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each contestant (5)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the size of every input (1)")
+    parser.add_argument("--folder", type=Path, default=BUILD / "data", help="for inputs and outputs")
+    parser.add_argument("--peers", type=Path, default=BUILD / "peers", help="a prefix with newer peers")
+    options = parser.parse_args()
+
+    chosen = {name: row for name, row in all_rows(options.scale).items() if re.search(options.pattern, name)}
+    if not chosen:
+        parser.error("no row matches; see --list")
+    if options.list:
+        print("\n".join(chosen))
+        return 0
+    built = BUILD / "bench"
+    programs = [built, built / "bench", built / "bench" / "programs", options.peers.resolve() / "bin"]
+    bench = Bench(options.folder.resolve(), programs, options.rounds)
+    agreed = [bench.run(row) for row in chosen.values()]
+    return 0 if all(agreed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

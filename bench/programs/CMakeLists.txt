@@ -1,0 +1,7 @@
+# bench_program(NAME [LIBRARY...]) builds NAME.cpp into a folder on the suites' PATH.
+function(bench_program name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
+endfunction()
+
+bench_program(baselines)

@@ -1,0 +1,9 @@
+# Read by this build and by the installed package, since a static library brings its dependencies
+# to whoever links it. scripts/install-packages names the Debian packages.
+find_package(Threads REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(linemill_deps REQUIRED IMPORTED_TARGET GLOBAL
+  libhwy>=1.0
+  simdjson
+)

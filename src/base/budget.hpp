@@ -1,0 +1,24 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace linemill {
+
+// What --memory bounds: every buffer and table of a job is charged here. Thread-safe.
+class Budget {
+ public:
+  explicit Budget(std::uint64_t limit) : limit_(limit) {}
+
+  // Throws an Error that names --memory, and charges nothing, if the bytes do not fit.
+  void charge(std::uint64_t bytes);
+  void refund(std::uint64_t bytes) noexcept { used_ -= bytes; }
+
+  std::uint64_t limit() const { return limit_; }
+
+ private:
+  std::uint64_t limit_;
+  std::atomic<std::uint64_t> used_ = 0;
+};
+
+}  // namespace linemill

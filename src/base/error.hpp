@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <linemill/error.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace linemill {
+
+// `text` with every control character, C1 included, written as an escape.
+std::string printable(std::string_view text);
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+[[noreturn]] void fail_usage(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...), Error::Kind::usage);
+}
+
+}  // namespace linemill

@@ -1,0 +1,84 @@
+#include "io/atomic_file.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "os/call.hpp"
+#include "os/machine.hpp"
+#include "os/paths.hpp"
+
+namespace linemill {
+
+AtomicFile::AtomicFile(const std::string& path, bool sync)
+    : path_(os::follow_links(path)), sync_(sync) {
+  const bool replaces = os::status_of(path_).has_value();
+  if (replaces) os::require_writable(path_);
+  // A replacement stays private until it is given the old file's mode.
+  const mode_t mode = replaces ? 0600 : 0666;
+  file_ = os::File::try_open(os::folder_of(path_), O_TMPFILE | O_RDWR, mode, path);
+  if (file_.is_open() && os::can_link(file_)) return;
+
+  std::string name = hidden_name();
+  os::File named = os::File::try_open(name, O_CREAT | O_EXCL | O_RDWR, mode, path);
+  if (!named.is_open()) os::throw_errno(path, "create");
+  file_ = std::move(named);
+  hidden_ = std::move(name);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!hidden_.empty()) os::try_remove(hidden_);
+}
+
+std::string AtomicFile::hidden_name() const {
+  return fmt::format("{}/.linemill-{:016x}", os::folder_of(path_), os::random_number());
+}
+
+void AtomicFile::write_at(os::File::Pieces pieces, std::uint64_t offset) {
+  std::uint64_t end = offset;
+  for (const auto piece : pieces) end += piece.size();
+  reserve_through(end);
+  file_.write_at(pieces, offset);
+}
+
+// Writing into space that is already allocated spares ext4 its bookkeeping for every page. The
+// steps grow with the file, so that a small one takes no space that others may need.
+void AtomicFile::reserve_through(std::uint64_t end) {
+  const std::lock_guard lock(reserving_);
+  if (!may_reserve_ || end <= reserved_ || end < kMiB) return;
+  const std::uint64_t target = end + std::min<std::uint64_t>(end, 64 * kMiB);
+  may_reserve_ = file_.try_reserve(reserved_, target - reserved_);
+  reserved_ = target;
+}
+
+void AtomicFile::seal() {
+  if (!file_.is_open()) return;
+  if (reserved_ > 0) file_.truncate(file_.status().st_size);
+  if (os::status_of(path_)) {
+    os::copy_attributes(path_, file_);
+    sync_ = true;
+  }
+  if (sync_) file_.sync();
+  if (hidden_.empty()) {
+    std::string name = hidden_name();
+    os::link(file_, name);
+    hidden_ = std::move(name);
+  }
+  file_.close();
+}
+
+void AtomicFile::publish() {
+  seal();
+  os::rename(hidden_, path_);
+  hidden_.clear();
+  if (!sync_) return;
+  try {
+    os::sync_folder(os::folder_of(path_));
+  } catch (const Error& error) {
+    fail("{} is complete and in place, but may not survive a power loss: {}", path_, error.what());
+  }
+}
+
+}  // namespace linemill

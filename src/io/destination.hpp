@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/atomic_file.hpp"
+#include "os/file.hpp"
+
+namespace linemill {
+
+// What an output path means. A regular file, new or old, is an AtomicFile. Standard output ("-"),
+// another inherited descriptor, a device or a FIFO is written directly.
+class Destination {
+ public:
+  // Opening a FIFO waits for its reader, or for `stop`.
+  Destination(const std::string& path, bool sync, const os::Event* stop = nullptr);
+
+  const os::File& file() const { return atomic_ ? atomic_->file() : direct_; }
+  // Null if the destination is written directly, and so only in order.
+  AtomicFile* atomic() { return atomic_ ? &*atomic_ : nullptr; }
+  bool is_regular() const { return regular_; }
+
+  // Writes after what append() wrote before.
+  void append(os::File::Pieces pieces);
+
+  // Publishes or closes. Without this call, an AtomicFile never appears.
+  void commit();
+
+ private:
+  std::optional<AtomicFile> atomic_;
+  os::File direct_;
+  const os::Event* stop_;
+  bool sync_;
+  bool regular_ = true;
+  std::uint64_t appended_ = 0;
+};
+
+// The file that writing to `path` would change or replace, if there is one.
+std::optional<os::Status> destination_status(const std::string& path);
+
+}  // namespace linemill

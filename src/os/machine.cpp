@@ -1,0 +1,102 @@
+#include "os/machine.hpp"
+
+#include <sched.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+#include "base/numbers.hpp"
+#include "os/call.hpp"
+
+namespace linemill::os {
+namespace {
+
+// The file's `index`th word as a number. "max" and "-1", which mean no limit, are none.
+std::optional<std::uint64_t> read_number(const std::string& path, int index = 0) {
+  std::ifstream file(path);
+  std::string word;
+  for (int i = 0; i <= index; ++i) file >> word;
+  return parse_count(word);
+}
+
+template <class T>
+void tighten(std::optional<T>& limit, std::optional<std::uint64_t> value) {
+  if (value && (!limit || *value < *limit)) limit = static_cast<T>(*value);
+}
+
+std::optional<std::uint64_t> cpus_of(const std::string& quota_file, const std::string& period_file,
+                                     int period_index) {
+  const auto quota = read_number(quota_file);
+  const auto period = quota ? read_number(period_file, period_index) : std::nullopt;
+  if (!period || *period == 0) return std::nullopt;
+  return (*quota + *period - 1) / *period;
+}
+
+const CgroupLimits& own_cgroup_limits() {
+  static const CgroupLimits limits = read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+  return limits;
+}
+
+}  // namespace
+
+CgroupLimits read_cgroup_limits(const std::string& membership_file, const std::string& mount) {
+  CgroupLimits limits;
+  std::ifstream membership(membership_file);
+  std::string id;
+  std::string controllers;
+  std::string group;
+  while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
+         std::getline(membership, group)) {
+    const std::string root = mount + '/' += controllers;
+    const std::string listed = ',' + controllers + ',';
+    if (group == "/") group.clear();
+    for (;; group.resize(group.rfind('/'))) {
+      const std::string folder = root + group + '/';
+      if (controllers.empty()) {
+        tighten(limits.cpus, cpus_of(folder + "cpu.max", folder + "cpu.max", 1));
+        tighten(limits.memory, read_number(folder + "memory.max"));
+      } else if (listed.find(",cpu,") != std::string::npos) {
+        tighten(limits.cpus, cpus_of(folder + "cpu.cfs_quota_us", folder + "cpu.cfs_period_us", 0));
+      } else if (listed.find(",memory,") != std::string::npos) {
+        tighten(limits.memory, read_number(folder + "memory.limit_in_bytes"));
+      }
+      if (!group.starts_with('/')) break;
+    }
+  }
+  return limits;
+}
+
+unsigned usable_cpus() {
+  cpu_set_t set;
+  const unsigned cpus = sched_getaffinity(0, sizeof set, &set) == 0
+                            ? CPU_COUNT(&set)
+                            : std::thread::hardware_concurrency();
+  return std::max(1U, std::min(cpus, own_cgroup_limits().cpus.value_or(cpus)));
+}
+
+std::uint64_t usable_memory() {
+  const std::uint64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return std::min(physical, own_cgroup_limits().memory.value_or(physical));
+}
+
+std::uint64_t peak_memory() {
+  // getrusage would also count what the parent had resident before it executed this program.
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  std::uint64_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * kKiB;
+}
+
+std::uint64_t random_number() {
+  std::uint64_t number = 0;
+  require("draw", "random number", [&] { return getrandom(&number, sizeof number, 0); });
+  return number;
+}
+
+}  // namespace linemill::os

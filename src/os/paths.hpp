@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/file.hpp"
+
+// System calls on names in the file system.
+namespace linemill::os {
+
+// Follows symbolic links. Empty if nothing has that name.
+std::optional<Status> status_of(const std::string& path);
+
+// The inherited descriptor that a path such as /dev/stdout or /dev/fd/3 stands for.
+std::optional<int> descriptor_named(const std::string& path);
+
+// Where a chain of symbolic links ends, whether or not a file is there.
+std::string follow_links(std::string path);
+
+std::string folder_of(const std::string& path);
+
+void require_writable(const std::string& path);
+
+// Gives a name to a file that was opened with O_TMPFILE.
+void link(const File& file, const std::string& path);
+// Whether link() can work: it goes through /proc, which a chroot may lack.
+bool can_link(const File& file);
+
+void rename(const std::string& from, const std::string& to);
+void remove(const std::string& path);
+// For cleaning up, when there is already an error to report.
+void try_remove(const std::string& path) noexcept;
+
+// Makes the folder's renames durable.
+void sync_folder(const std::string& path);
+
+// Gives `file` the mode, owner and extended attributes of `path`, as far as this user may. It
+// never ends up open to more people than `path` is.
+void copy_attributes(const std::string& path, const File& file);
+
+}  // namespace linemill::os
