@@ -5,3 +5,7 @@ function(bench_program name)
 endfunction()
 
 bench_program(baselines)
+
+find_package(spdlog REQUIRED)
+bench_program(write_lines linemill)
+bench_program(write_log linemill spdlog::spdlog_header_only)

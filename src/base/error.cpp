@@ -14,6 +14,9 @@ std::string printable(std::string_view text) {
     } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {
       result += fmt::format("\\u{:04x}", next);
       ++i;
+    } else if (const auto three = text.substr(i, 3); three == "\u2028" || three == "\u2029") {
+      result += three == "\u2028" ? "\\u2028" : "\\u2029";
+      i += 2;
     } else {
       result += text[i];
     }

@@ -9,7 +9,7 @@
 
 namespace linemill {
 
-// `text` with every control character, C1 included, written as an escape.
+// `text` with every control character, C1 included, and Unicode's line breaks written as an escape.
 std::string printable(std::string_view text);
 
 template <class... Args>

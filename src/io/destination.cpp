@@ -45,7 +45,7 @@ Destination::Destination(const std::string& path, bool sync, const os::Event* st
   const os::Status status = direct_.status();
   regular_ = os::is_regular(status);
   if (S_ISFIFO(status.st_mode)) direct_.try_widen_pipe();
-  if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) stop_ = nullptr;
+  if (!os::is_pipe_or_socket(status)) stop_ = nullptr;
 }
 
 void Destination::append(os::File::Pieces pieces) {

@@ -20,6 +20,10 @@ inline bool is_regular(const Status& status) {
   return S_ISREG(status.st_mode);
 }
 
+inline bool is_pipe_or_socket(const Status& status) {
+  return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+}
+
 inline bool same_file(const Status& a, const Status& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

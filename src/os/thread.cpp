@@ -28,4 +28,23 @@ std::thread start_thread(std::function<void()> body) {
   }
 }
 
+void without_sigpipe(const std::function<void()>& write) {
+  sigset_t pipe;
+  sigset_t previous;
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, &previous);
+  if (sigismember(&previous, SIGPIPE) == 1) return write();
+  try {
+    write();
+  } catch (...) {
+    // The failed write has left the signal pending, to arrive as soon as it is unblocked.
+    const timespec at_once{};
+    sigtimedwait(&pipe, nullptr, &at_once);
+    pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+    throw;
+  }
+  pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+}
+
 }  // namespace linemill::os

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cstring>
+#include <linemill/error.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+// Each takes a Log, a format for fmt and its arguments, which are evaluated only if the level is
+// on.
+#define LINEMILL_ERROR(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::error, __VA_ARGS__)
+#define LINEMILL_WARNING(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::warning, __VA_ARGS__)
+#define LINEMILL_INFO(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::info, __VA_ARGS__)
+#ifndef LINEMILL_NO_DEBUG_LOG
+#define LINEMILL_DEBUG(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::debug, __VA_ARGS__)
+#else
+// Leaves no code, yet the format is still checked and the arguments count as used.
+#define LINEMILL_DEBUG(log, ...)                                                      \
+  do {                                                                                \
+    if constexpr (false) LINEMILL_LOG(log, ::linemill::LogLevel::debug, __VA_ARGS__); \
+  } while (false)
+#endif
+
+#define LINEMILL_LOG(log, level, ...)                                                        \
+  do {                                                                                       \
+    ::linemill::Log& linemill_log = (log);                                                   \
+    const ::linemill::LogLevel linemill_level = (level);                                     \
+    if (linemill_log.is_on(linemill_level)) linemill_log.write(linemill_level, __VA_ARGS__); \
+  } while (false)
+
+namespace linemill {
+
+enum class LogLevel : unsigned char { debug, info, warning, error };
+
+struct LogOptions {
+  LogLevel level = LogLevel::info;
+  std::string syslog_socket = "/dev/log";
+};
+
+// Timestamped lines, in the order of the calls. An error, and all before it, is written before its
+// call returns; other entries are written in batches. A caller that outruns the writing waits.
+// Thread-safe. A child of fork() must neither use nor destroy its parent's Log.
+class Log {
+ public:
+  // `target` is "stderr" (or "-"), "syslog", or a file to append to.
+  explicit Log(const std::string& target, const LogOptions& options = {});
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  // Writes what is left, but cannot report a failure as flush() does.
+  ~Log();
+
+  bool is_on(LogLevel level) const { return level >= level_.load(std::memory_order_relaxed); }
+  void set_level(LogLevel level) { level_.store(level, std::memory_order_relaxed); }
+
+  // Adds an entry whatever the Log's level. Refers to no argument once it has returned.
+  template <class... Args>
+  void write(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
+    if constexpr ((kIsPlain<std::decay_t<Args>> && ...)) {
+      const fmt::string_view text = format;
+      enqueue(level, std::string_view(text.data(), text.size()), plain(args)...);
+    } else {
+      write(level, "{}", fmt::format(format, std::forward<Args>(args)...));
+    }
+  }
+
+  // Writes every entry so far. Throws Error if any write has failed since the last flush().
+  void flush();
+
+ private:
+  class State;
+  using Render = void (*)(const char* stored, fmt::memory_buffer& text);
+
+  // Numbers and strings are copied, and formatted later. Any other type may point to memory that
+  // will be gone by then.
+  template <class T>
+  static constexpr bool kIsPlain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
+                                   std::is_same_v<T, std::string_view> ||
+                                   std::is_same_v<T, const char*> || std::is_same_v<T, char*>;
+
+  template <class T>
+  static auto plain(const T& value) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return value;
+    } else if constexpr (std::is_bounded_array_v<T>) {
+      const std::string_view array(value, sizeof value);
+      return array.substr(0, array.find('\0'));
+    } else if constexpr (std::is_pointer_v<T>) {
+      return std::string_view(value != nullptr ? value : "(null)");
+    } else {
+      return std::string_view(value);
+    }
+  }
+
+  static std::size_t stored_size(std::string_view text) { return sizeof text.size() + text.size(); }
+  static std::size_t stored_size(auto number) { return sizeof number; }
+
+  static void store(char*& at, auto number) {
+    std::memcpy(at, &number, sizeof number);
+    at += sizeof number;
+  }
+  static void store(char*& at, std::string_view text) {
+    store(at, text.size());
+    at += text.copy(at, text.size());
+  }
+
+  template <class T>
+  static T load(const char*& at) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      T number;
+      std::memcpy(&number, std::exchange(at, at + sizeof number), sizeof number);
+      return number;
+    } else {
+      const auto size = load<std::size_t>(at);
+      return {std::exchange(at, at + size), size};
+    }
+  }
+
+  template <class... Values>
+  static void render(const char* stored, fmt::memory_buffer& text) {
+    const auto format = load<std::string_view>(stored);
+    const std::tuple<Values...> values{load<Values>(stored)...};
+    std::apply([&](auto&... each) { format_entry(text, format, fmt::make_format_args(each...)); },
+               values);
+  }
+
+  template <class... Values>
+  void enqueue(LogLevel level, std::string_view format, Values... values) {
+    const std::size_t size = (stored_size(format) + ... + stored_size(values));
+    char* at = lock_entry(level, &render<Values...>, size);
+    store(at, format);
+    (store(at, values), ...);
+    unlock_entry(level);
+  }
+
+  static void format_entry(fmt::memory_buffer& text, std::string_view format,
+                           fmt::format_args args);
+  // Room for `size` bytes in the queue, which stays locked until unlock_entry().
+  char* lock_entry(LogLevel level, Render renderer, std::size_t size);
+  void unlock_entry(LogLevel level);
+
+  std::atomic<LogLevel> level_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace linemill

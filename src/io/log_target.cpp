@@ -1,0 +1,137 @@
+#include "io/log_target.hpp"
+
+#include <fcntl.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "os/datagram.hpp"
+#include "os/paths.hpp"
+#include "os/thread.hpp"
+
+namespace linemill {
+namespace {
+
+// Lines such as "2031-05-17T09:30:00.123456Z INFO message".
+class FileTarget final : public LogTarget {
+ public:
+  explicit FileTarget(os::File file)
+      : file_(std::move(file)), is_pipe_(os::is_pipe_or_socket(file_.status())) {}
+
+  void add(Time time, LogLevel level, std::string_view message) override {
+    static constexpr std::array<std::string_view, 4> kNames{" DEBUG ", " INFO ", " WARNING ",
+                                                            " ERROR "};
+    set_stamp(time);
+    text_.append(stamp_);
+    text_.append(kNames[static_cast<int>(level)]);
+    if (text_.size() + message.size() >= kWriteSize) return write(message, "\n");
+    text_.append(message);
+    text_.push_back('\n');
+  }
+
+  void flush() override {
+    if (text_.size() > 0) write({}, {});
+  }
+
+ private:
+  static constexpr std::size_t kWriteSize = 128 * kKiB;
+
+  // Every write ends with a line, so that those of other processes fall between lines.
+  void write(std::string_view message, std::string_view ending) {
+    const std::string_view held(text_.data(), text_.size());
+    text_.clear();
+    // A failed write may have left half a line.
+    const std::string_view mend = std::exchange(cut_short_, true) ? "\n" : "";
+    const auto call = [&] { file_.write({mend, held, message, ending}); };
+    is_pipe_ ? os::without_sigpipe(call) : call();
+    cut_short_ = false;
+  }
+
+  void set_stamp(Time time) {
+    const auto second = std::chrono::floor<std::chrono::seconds>(time);
+    if (second != second_) {
+      second_ = second;
+      const std::time_t count = second.time_since_epoch().count();
+      std::tm t{};
+      gmtime_r(&count, &t);
+      stamp_ = fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.000000Z", t.tm_year + 1900,
+                           t.tm_mon + 1, t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec);
+    }
+    auto micros = static_cast<unsigned>((time - second) / std::chrono::microseconds(1));
+    char* digit = &stamp_.back();
+    for (int i = 0; i < 6; ++i, micros /= 10) *--digit = static_cast<char>('0' + micros % 10);
+  }
+
+  os::File file_;
+  bool is_pipe_;
+  bool cut_short_ = false;
+  fmt::memory_buffer text_;
+  std::chrono::sys_seconds second_ = std::chrono::sys_seconds::min();
+  std::string stamp_;
+};
+
+// The datagrams of syslog(3), which itself would hide failures and share its settings with the
+// rest of the program.
+class SyslogTarget final : public LogTarget {
+ public:
+  explicit SyslogTarget(const std::string& socket)
+      : socket_(socket),
+        tag_(fmt::format("{}[{}]", printable(program_invocation_short_name), getpid())) {}
+
+  void add(Time time, LogLevel level, std::string_view message) override {
+    static constexpr std::array kSeverities{LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR};
+    static constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    const std::time_t count = std::chrono::system_clock::to_time_t(time);
+    std::tm t{};
+    localtime_r(&count, &t);
+    const std::string head = fmt::format(
+        "<{}>{} {:2} {:02}:{:02}:{:02} {}: ", LOG_USER | kSeverities[static_cast<int>(level)],
+        kMonths.substr(t.tm_mon * 3, 3), t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec, tag_);
+    // The mark keeps the rest of a long message from passing for an entry of its own.
+    std::string_view mark;
+    do {
+      const std::string_view piece = first_piece(message);
+      socket_.send(fmt::format("{}{}{}", head, mark, piece));
+      message.remove_prefix(piece.size());
+      mark = "... ";
+    } while (!message.empty());
+  }
+
+  void flush() override {}
+
+ private:
+  // Daemons cut entries at 8 KiB. A piece ends between UTF-8 characters.
+  static std::string_view first_piece(std::string_view message) {
+    constexpr std::size_t kLongest = 7000;
+    std::size_t size = kLongest;
+    while (size < message.size() && size > kLongest - 3 && (message[size] & 0xc0) == 0x80) --size;
+    return message.substr(0, size);
+  }
+
+  os::DatagramSocket socket_;
+  std::string tag_;
+};
+
+os::File open_file(const std::string& target) {
+  if (target.empty()) fail_usage("the log's name is empty");
+  if (target == "stderr" || target == "-") {
+    return os::File::duplicate(STDERR_FILENO, "standard error");
+  }
+  const auto descriptor = os::descriptor_named(os::follow_links(target));
+  if (descriptor) return os::File::duplicate(*descriptor, target);
+  return os::File::open(target, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY);
+}
+
+}  // namespace
+
+std::unique_ptr<LogTarget> LogTarget::open(const std::string& target, const LogOptions& options) {
+  if (target == "syslog") return std::make_unique<SyslogTarget>(options.syslog_socket);
+  return std::make_unique<FileTarget>(open_file(target));
+}
+
+}  // namespace linemill
