@@ -1,1 +1,73 @@
-int main() {}
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <linemill/linemill.hpp>
+
+#include "base/error.hpp"
+#include "cli/arguments.hpp"
+#include "cli/help.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/signals.hpp"
+#include "cli/stats_report.hpp"
+#include "io/destination.hpp"
+#include "os/terminal.hpp"
+#include "simd/level.hpp"
+
+namespace linemill::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongCommand = 2;
+
+void run_job(const Command& command) {
+  ProgressBar bar(command);
+  Control control;
+  control.progress = [&](const Progress& progress) { bar.draw(progress); };
+  // A job that only writes to standard output has nothing to clean up.
+  if (command.job.output != "-") control.cancel = &cancel_on_signals();
+
+  const Stats stats = run(command.job, control);
+  bar.finish(stats);
+  if (command.stats == Command::Report::text) std::fputs(stats_as_text(stats).c_str(), stderr);
+  if (command.stats == Command::Report::json) std::fputs(stats_as_json(stats).c_str(), stderr);
+}
+
+void execute(const Command& command) {
+  if (const char* level = std::getenv("LINEMILL_CPU")) simd::use_level(level);
+  switch (command.action) {
+    case Command::Action::run:
+      return run_job(command);
+    case Command::Action::help:
+      return Destination("-", false).append({help_text()});
+    case Command::Action::version:
+      return Destination("-", false).append({version_text()});
+  }
+}
+
+int report(const Error& error) {
+  die_of_caught_signal();
+  if (error.kind() == Error::Kind::closed_pipe) {
+    die_of(SIGPIPE);
+  } else {
+    std::fprintf(stderr, "linemill: %s\n", error.what());
+  }
+  return error.kind() == Error::Kind::usage ? kWrongCommand : kFailed;
+}
+
+}  // namespace
+}  // namespace linemill::cli
+
+int main(int argc, char** argv) {
+  using namespace linemill;
+  os::occupy_standard_descriptors();
+  try {
+    cli::execute(cli::parse_arguments(argc, argv));
+    return 0;
+  } catch (const Error& error) {
+    return cli::report(error);
+  } catch (const std::bad_alloc&) {
+    return cli::report(Error("the system has no memory left; lower --memory or --threads"));
+  } catch (const std::exception& error) {
+    return cli::report(Error(error.what()));
+  }
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <linemill/step.hpp>
+#include <string>
+#include <vector>
+
+namespace linemill {
+
+// What ends a line. `lf` also accepts CRLF.
+enum class Eol : std::uint8_t { lf, cr, nul };
+
+enum class ToEol : std::uint8_t { unchanged, lf, crlf };
+
+// The options that change what steps do.
+struct TextOptions {
+  bool bytes = false;
+  Eol eol = Eol::lf;
+  ToEol to_eol = ToEol::unchanged;
+};
+
+// Everything that a run depends on. Each field is the command's option of the same name.
+struct Job {
+  std::vector<std::string> inputs;  // none, or "-", is standard input
+  std::string output = "-";
+  std::vector<Step> steps;
+  TextOptions text;
+
+  std::uint64_t skip = 0;
+  std::uint64_t max_line = std::uint64_t{256} << 20;
+  bool sync = false;
+
+  // 0 chooses the default.
+  unsigned threads = 0;
+  std::uint64_t memory = 0;
+  std::uint64_t block_size = 0;
+};
+
+}  // namespace linemill

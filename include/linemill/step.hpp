@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <linemill/line_writer.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace linemill {
+
+// One step of a job. Make it with step(), filter() or rewrite().
+struct Step {
+  std::string name;
+  std::vector<std::string> arguments;
+  // For a step that takes a FILE: that file's bytes. When they are given, no file is opened.
+  std::optional<std::string> list;
+
+  // A program's own code, called once for each block; at most one of the two is set.
+  std::function<void(const detail::Lines&, std::uint8_t* keep, std::size_t& done)> own_filter;
+  std::function<void(detail::Rewrite&)> own_rewrite;
+  bool in_order = false;
+};
+
+// A built-in step, by the name and arguments of its option: step("drop", "2of3").
+template <class... Arguments>
+Step step(std::string name, Arguments&&... arguments) {
+  Step result;
+  result.name = std::move(name);
+  result.arguments = {std::string(std::forward<Arguments>(arguments))...};
+  return result;
+}
+
+// Keeps the lines for which `keep(std::string_view line)` is true. The line is without its ending.
+// `keep` is called from several threads at once, unless the step is wrapped in in_order().
+template <class Predicate>
+Step filter(Predicate keep) {
+  Step result = step("filter");
+  result.own_filter = [keep = std::move(keep)](const detail::Lines& block, std::uint8_t* kept,
+                                               std::size_t& done) mutable {
+    const detail::Lines lines = block;
+    for (std::size_t i = 0; i < lines.count; done = ++i) kept[i] = keep(lines.content(i)) ? 1 : 0;
+  };
+  return result;
+}
+
+// Replaces each line with what `write(std::string_view line, LineWriter& out)` appends to `out`.
+// The line keeps its ending. Threads are as for filter().
+template <class Function>
+Step rewrite(Function write) {
+  Step result = step("rewrite");
+  result.own_rewrite = [write = std::move(write)](detail::Rewrite& block) mutable {
+    block.each(write);
+  };
+  return result;
+}
+
+// Has a filter() or rewrite() called for one line at a time, in input order, so that it may keep
+// state without locks.
+inline Step in_order(Step own) {
+  own.in_order = true;
+  return own;
+}
+
+}  // namespace linemill

@@ -1,0 +1,65 @@
+#include "cli/help.hpp"
+
+#include <fmt/ranges.h>
+
+#include <linemill/linemill.hpp>
+
+#include "cli/options.hpp"
+#include "simd/level.hpp"
+#include "steps/table.hpp"
+
+namespace linemill::cli {
+namespace {
+
+constexpr std::string_view kIntroduction = R"(Examples:
+  linemill --drop 2of3 big.txt -o out.txt      remove each line's middle third
+  linemill --keep 1-20,r5-r1 a.log b.log       the first 20 and last 5 characters
+  linemill --to-eol lf --skip 1 < windows.txt  no first line, and LF endings
+
+Usage: linemill [STEP...] [OPTION...] [FILE...]
+
+Transforms lines in one ordered pass, on every core. Steps run in the order
+written. No step means copy; no FILE, or -, means standard input.
+)";
+
+constexpr std::string_view kNotes = R"(
+LIST is positions and ranges joined by commas: 3, 1-80, 5-, -20; rN is the Nth
+from the end (r4-r1); KofN is the Kth of N parts, the last with the remainder.
+SIZE takes K, M, G and T as powers of 1024.
+
+Exit status: 0 done, 1 the job failed, 2 the command is wrong.
+)";
+
+std::string entry(char letter, std::string_view name, std::string_view argument,
+                  std::string_view help) {
+  constexpr std::size_t kColumn = 22;
+  std::string form =
+      letter != 0 ? fmt::format("-{}, --{}", letter, name) : fmt::format("--{}", name);
+  if (!argument.empty() && !argument.starts_with('[')) form += ' ';
+  form += argument;
+  if (form.size() > kColumn) form += fmt::format("\n  {:{}}", "", kColumn);
+  return fmt::format("  {:{}} {}\n", form, kColumn, help);
+}
+
+}  // namespace
+
+std::string help_text() {
+  std::string text(kIntroduction);
+  text += "\nSteps:\n";
+  for (const StepKind* kind : step_kinds())
+    text += entry(0, kind->name, kind->arguments, kind->help);
+  for (const OptionGroup& group : option_groups()) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Option& option : group.options) {
+      text += entry(option.letter, option.name, option.argument, option.help);
+    }
+  }
+  return text += kNotes;
+}
+
+std::string version_text() {
+  return fmt::format("linemill {}\nCPU level: {} (of {})\n", version(), simd::level(),
+                     fmt::join(simd::levels(), ", "));
+}
+
+}  // namespace linemill::cli

@@ -1,0 +1,109 @@
+#include "cli/options.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+
+namespace linemill::cli {
+namespace {
+
+using Value = std::string_view;
+
+std::uint64_t count_of(Value value) {
+  const auto count = parse_count(value);
+  if (!count) fail_usage("not a whole number");
+  return *count;
+}
+
+unsigned positive_count_of(Value value) {
+  const std::uint64_t count = count_of(value);
+  if (count == 0) fail_usage("must be at least 1");
+  return std::min<std::uint64_t>(count, std::numeric_limits<unsigned>::max());
+}
+
+std::uint64_t size_of(Value value) {
+  const auto size = parse_size(value);
+  if (!size || *size == 0) fail_usage("not a size like 4096, 64K, 300M or 2G");
+  return *size;
+}
+
+template <class T>
+T choice_of(Value value, std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::string names;
+  for (const auto& [name, choice] : choices) {
+    if (name == value) return choice;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
+  }
+  fail_usage("choose from {}", names);
+}
+
+constexpr Option kText[] = {
+    {"bytes", 0, "", "count bytes, not UTF-8 characters",
+     [](Command& c, Value) { c.job.text.bytes = true; }},
+};
+
+constexpr Option kInput[] = {
+    {"eol", 0, "lf|cr|nul", "what ends a line; lf, the default, also takes CRLF",
+     [](Command& c, Value v) {
+       c.job.text.eol = choice_of<Eol>(v, {{"lf", Eol::lf}, {"cr", Eol::cr}, {"nul", Eol::nul}});
+     }},
+    {"skip", 0, "N", "leave out the first N lines of each input",
+     [](Command& c, Value v) { c.job.skip = count_of(v); }},
+    {"max-line", 0, "SIZE", "refuse a longer line (256M; at most 2G)",
+     [](Command& c, Value v) { c.job.max_line = size_of(v); }},
+};
+
+constexpr Option kOutput[] = {
+    {"output", 'o', "FILE", "write FILE, which appears whole or not at all",
+     [](Command& c, Value v) {
+       if (c.job.output != "-") fail_usage("a job has one output");
+       c.job.output = v;
+     }},
+    {"to-eol", 0, "lf|crlf", "rewrite every line ending",
+     [](Command& c, Value v) {
+       c.job.text.to_eol = choice_of<ToEol>(v, {{"lf", ToEol::lf}, {"crlf", ToEol::crlf}});
+     }},
+    {"sync", 0, "", "sync new files to disk, as replaced ones always are",
+     [](Command& c, Value) { c.job.sync = true; }},
+};
+
+constexpr Option kRunning[] = {
+    {"threads", 0, "N", "workers (the CPUs that affinity and cgroups allow)",
+     [](Command& c, Value v) { c.job.threads = positive_count_of(v); }},
+    {"memory", 0, "SIZE", "bound all buffers and tables (half of what is allowed)",
+     [](Command& c, Value v) { c.job.memory = size_of(v); }},
+    {"block-size", 0, "SIZE", "how much a worker takes at a time (256K)",
+     [](Command& c, Value v) { c.job.block_size = size_of(v); }},
+};
+
+constexpr Option kReporting[] = {
+    {"progress", 0, "", "show progress (the default on a terminal free of data)",
+     [](Command& c, Value) { c.progress = Command::Bar::on; }},
+    {"quiet", 'q', "", "show no progress",
+     [](Command& c, Value) { c.progress = Command::Bar::off; }},
+    {"stats", 0, "[=json]", "report counts, memory and times on stderr at the end",
+     [](Command& c, Value v) {
+       using Report = Command::Report;
+       c.stats = v.empty() ? Report::text : choice_of<Report>(v, {{"json", Report::json}});
+     }},
+    {"help", 'h', "", "show this help",
+     [](Command& c, Value) { c.action = Command::Action::help; }},
+    {"version", 0, "", "show the version and the CPU level in use",
+     [](Command& c, Value) { c.action = Command::Action::version; }},
+};
+
+constexpr OptionGroup kGroups[] = {
+    {"Text", kText},       {"Input", kInput},         {"Output", kOutput},
+    {"Running", kRunning}, {"Reporting", kReporting},
+};
+
+}  // namespace
+
+std::span<const OptionGroup> option_groups() {
+  return kGroups;
+}
+
+}  // namespace linemill::cli

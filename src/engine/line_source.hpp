@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/pipeline.hpp"
+#include "io/input.hpp"
+
+namespace linemill {
+
+// The job's inputs. Throws if one is missing, or is the same file as the output.
+std::vector<Input> inputs_of(const Job& job);
+
+// Reads the inputs one after another, as lines. There is at least one input.
+std::unique_ptr<Source> make_line_source(std::vector<Input> inputs, const Job& job,
+                                         Runtime& runtime);
+
+}  // namespace linemill

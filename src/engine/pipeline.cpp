@@ -1,0 +1,71 @@
+#include "engine/pipeline.hpp"
+
+#include "base/error.hpp"
+#include "engine/workers.hpp"
+#include "os/machine.hpp"
+#include "os/thread.hpp"
+
+namespace linemill {
+namespace {
+
+constexpr auto kTick = std::chrono::milliseconds(100);
+
+void throw_if_cancelled(const Control& control) {
+  if (control.cancel != nullptr && *control.cancel) {
+    throw Error("the job was cancelled", Error::Kind::cancelled);
+  }
+}
+
+void watch(Runtime& runtime, const Control& control, const os::Event& done) {
+  try {
+    // A signal cuts the wait short, so that cancelling is prompt; progress keeps to its pace.
+    for (auto due = WorkClock::Clock::now() + kTick; !done.wait(kTick);) {
+      throw_if_cancelled(control);
+      runtime.check_output();
+      if (!control.progress || WorkClock::Clock::now() < due) continue;
+      control.progress(runtime.progress());
+      due = WorkClock::Clock::now() + kTick;
+    }
+  } catch (...) {
+    runtime.abort(std::current_exception());
+  }
+}
+
+}  // namespace
+
+Stats run_pipeline(Runtime& runtime, const Control& control,
+                   const std::function<void(Pipeline&)>& assemble) {
+  throw_if_cancelled(control);
+  Pipeline pipeline;
+  Stats stats;
+  const os::Event done;
+  std::thread leader = os::start_thread([&] {
+    try {
+      assemble(pipeline);
+      stats = run_workers(runtime, pipeline);
+      runtime.throw_if_failed();
+      throw_if_cancelled(control);
+      pipeline.sink->seal();
+    } catch (...) {
+      runtime.abort(std::current_exception());
+    }
+    done.set();
+  });
+  watch(runtime, control, done);
+  leader.join();
+
+  // Ctrl-C also kills the process that feeds us, which looks like the end of the input. The
+  // handler runs on this thread, so by now it has set the flag, and the cut output is not
+  // published.
+  throw_if_cancelled(control);
+  runtime.throw_if_failed();
+  pipeline.sink->publish();
+
+  const Progress progress = runtime.progress();
+  stats.bytes_in = progress.bytes_read;
+  stats.seconds = progress.seconds;
+  stats.peak_memory += os::peak_memory();
+  return stats;
+}
+
+}  // namespace linemill

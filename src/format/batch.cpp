@@ -1,0 +1,235 @@
+#include "format/batch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "simd/scan.hpp"
+#include "simd/slice.hpp"
+
+namespace linemill {
+
+Batch::Batch(Budget& budget, Eol eol)
+    : eol_(ending_byte(eol)),
+      own_text_(budget),
+      spare_text_(budget),
+      bounds_(budget),
+      spare_bounds_(budget),
+      kept_starts_(budget),
+      kept_stops_(budget),
+      places_(budget),
+      ending_sizes_(budget) {
+  assign({});
+}
+
+void Batch::assign(std::string_view text) {
+  static constexpr char kNothing[kPadding] = {};
+  original_ = text_ = text.empty() ? std::string_view(kNothing, 0) : text;
+  original_size_ = original_used_ = std::nullopt;
+  stop_.reset();
+  starts_ = stops_ = nullptr;
+  joined_ = true;
+  summary_ = filtered_ = known_ascii_ = false;
+}
+
+void Batch::assign_summary(std::size_t count) {
+  std::memset(ending_sizes_.reserve(count), 1, count);
+  count_ = count;
+  adopt_spare();
+  filtered_ = false;
+  stop_.reset();
+  summary_ = last = true;
+}
+
+void Batch::index() {
+  // A stretch at a time, so that the list grows with the records and not with the bytes.
+  constexpr std::size_t kStretch = 16 * kKiB;
+  bool has_cr = false;
+  known_ascii_ = true;
+  count_ = 0;
+  bounds_.reserve(2)[0] = 0;
+  for (std::size_t at = 0; at < text_.size(); at += kStretch) {
+    const std::string_view stretch = text_.substr(at, kStretch);
+    std::uint32_t* stops = bounds_.reserve(count_ + stretch.size() + 2, count_ + 1) + 1;
+    const simd::Scan scan = simd::find_all(stretch, eol_, at, stops + count_);
+    count_ += scan.count;
+    known_ascii_ &= scan.ascii;
+    has_cr |= scan.has_cr;
+  }
+
+  std::uint32_t* const bounds = bounds_.data();
+  std::uint8_t* const sizes = ending_sizes_.reserve(count_ + 1);
+  std::memset(sizes, 1, count_);
+  if (has_cr && eol_ == '\n') {
+    // Before an empty line's LF is the previous LF, except at the very start.
+    const char* const text = text_.data();
+    for (std::size_t i = text[0] == '\n' ? 1 : 0, count = count_; i < count; ++i) {
+      sizes[i] = text[bounds[i + 1] - 2] == '\r' ? 2 : 1;
+    }
+  }
+  if (bounds[count_] < text_.size()) {
+    sizes[count_] = 0;
+    bounds[++count_] = text_.size();
+  }
+  set_joined_stops(bounds);
+  original_size_ = count_;
+}
+
+void Batch::set_joined_stops(const std::uint32_t* bounds) {
+  starts_ = bounds;
+  stops_ = bounds + 1;
+  joined_ = true;
+}
+
+std::size_t Batch::size() {
+  return starts_ != nullptr ? count_ : original_size();
+}
+
+std::size_t Batch::original_size() {
+  if (!original_size_) {
+    const bool open = !original_.empty() && original_.back() != eol_;
+    original_size_ = simd::count(original_, eol_) + (open ? 1 : 0);
+  }
+  return *original_size_;
+}
+
+std::string_view Batch::original_prefix(std::size_t count) const {
+  std::size_t size = 0;
+  for (; count > 0 && size < original_.size(); --count) {
+    size = std::min(original_.find(eol_, size), original_.size() - 1) + 1;
+  }
+  return original_.substr(0, size);
+}
+
+Lines Batch::lines() {
+  if (starts_ == nullptr) index();
+  return {text_.data(), text_.size(), starts_, stops_, ending_sizes_.data(), count_};
+}
+
+std::string_view Batch::text() {
+  if (!joined_) {
+    const bool ascii = known_ascii_;
+    simd::join(lines(), spare_text(text_.size()), spare_stops(count_));
+    adopt_spare();
+    known_ascii_ = ascii;
+  }
+  return text_;
+}
+
+bool Batch::is_ascii() {
+  lines();
+  if (!known_ascii_) known_ascii_ = simd::is_ascii(text());
+  return known_ascii_;
+}
+
+bool Batch::ends_open() {
+  if (starts_ == nullptr) return !text_.empty() && text_.back() != eol_;
+  return count_ > 0 && ending_sizes_[count_ - 1] == 0;
+}
+
+void Batch::begin_filter() {
+  lines();
+  // Once in use these are large enough, so they never move under the records that point at them.
+  kept_starts_.reserve(count_);
+  kept_stops_.reserve(count_);
+  places_.reserve(count_);
+}
+
+void Batch::end_filter(std::size_t count) {
+  if (count == count_) return;
+  starts_ = kept_starts_.data();
+  stops_ = kept_stops_.data();
+  count_ = count;
+  joined_ = false;
+  filtered_ = true;
+}
+
+void Batch::keep_only(const std::uint32_t* indexes, std::size_t count) {
+  if (count == size()) return;
+  begin_filter();
+  for (std::size_t i = 0; i < count; ++i) keep(indexes[i], i);
+  end_filter(count);
+}
+
+void Batch::keep_first(std::size_t count) {
+  if (count >= size()) return;
+  if (count == 0) {
+    // Needs no memory, so that it can follow a failure to get some.
+    static constexpr std::uint32_t kNoBounds[2] = {};
+    set_joined_stops(kNoBounds);
+  }
+  lines();
+  count_ = count;
+  if (joined_) text_ = text_.substr(0, starts_[count]);
+}
+
+char* Batch::spare_text(std::size_t size, std::size_t keep) {
+  if (size > kLargestBatch) linemill::fail("a step has made a line of more than 4 GiB");
+  return spare_text_.reserve(size, keep);
+}
+
+std::uint32_t* Batch::spare_stops(std::size_t count) {
+  spare_bounds_.reserve(count + 1)[0] = 0;
+  return spare_bounds_.data() + 1;
+}
+
+void Batch::adopt_spare() {
+  std::swap(own_text_, spare_text_);
+  std::swap(bounds_, spare_bounds_);
+  set_joined_stops(bounds_.data());
+  text_ = {own_text_.data(), bounds_[count_]};
+  known_ascii_ = false;
+}
+
+void Batch::adopt_spare_text() {
+  lines();
+  std::swap(own_text_, spare_text_);
+  text_ = {own_text_.data(), text_.size()};
+  known_ascii_ = false;
+}
+
+void Batch::set_ending_sizes(std::uint8_t size) {
+  std::memset(ending_sizes_.data(), size, count_ - (ends_open() ? 1 : 0));
+}
+
+void Batch::reject(std::size_t index, std::string_view reason) {
+  if (!stop_ || place_of(index) < stop_->place) stop_at({place_of(index), std::string(reason), {}});
+}
+
+void Batch::fail(std::size_t index, std::exception_ptr error) {
+  stop_at({place_of(index), {}, std::move(error)});
+}
+
+void Batch::finish_after(std::size_t count) {
+  const std::uint32_t place = count == 0 ? 0 : place_of(count - 1) + 1;
+  stop_at({place, {}, {}});
+  if (!summary_) original_used_ = stop_->place;
+}
+
+void Batch::stop_at(Stop stop) {
+  // At the same place, having enough comes first: the bad record would never have been read.
+  if (!stop_ || stop.place < stop_->place || (stop.place == stop_->place && !stop.is_failure())) {
+    stop_ = std::move(stop);
+  }
+}
+
+void Batch::settle() {
+  if (!stop_) return;
+  const std::uint32_t* places = places_.data();
+  keep_first(filtered_ ? std::lower_bound(places, places + count_, stop_->place) - places
+                       : stop_->place);
+}
+
+void Batch::recycle(std::size_t oversize) {
+  assign({});
+  starts_input = last = stalled = false;
+  lines_skipped = 0;
+  owed_ending = {};
+  preamble.clear();
+  for (Buffer<char>* buffer : {&own_text_, &spare_text_}) {
+    if (buffer->capacity() > oversize) buffer->release();
+  }
+}
+
+}  // namespace linemill

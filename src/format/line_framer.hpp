@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <linemill/job.hpp>
+#include <string_view>
+
+#include "base/gate.hpp"
+#include "format/batch.hpp"
+#include "io/reader.hpp"
+
+namespace linemill {
+
+// Turns chunks into batches of whole lines, by carrying each chunk's unfinished last line over to
+// the next. It sees the chunks one at a time, in order.
+class LineFramer {
+ public:
+  // A line longer than `oversize` waits until the previous such line has been written, so that the
+  // memory they take does not multiply by the number of workers.
+  LineFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget);
+
+  // Returns a turn if the batch has an oversize line; hold it until its memory has been freed.
+  [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, Batch& batch);
+
+  // How many bytes have been read but are not yet in a batch.
+  std::size_t carried() const { return carry_size_; }
+
+  // The part of the --max-line check that needs no order. Thread-safe.
+  void check_lengths(Batch& batch) const;
+
+ private:
+  void start_input();
+  void watch_for_cr_endings(std::string_view bytes);
+  bool seems_cr_ended() const { return saw_cr_ && !saw_ending_; }
+  std::uint64_t skip_lines(Chunk& chunk);
+  std::string_view join_carry(Chunk& chunk, std::size_t size, Ticket& ticket);
+  void carry(std::string_view bytes, Ticket& ticket);
+  std::string too_long() const;
+
+  char eol_;
+  std::uint64_t skip_;
+  std::uint64_t max_line_;
+  std::size_t oversize_;
+
+  std::uint64_t left_to_skip_ = 0;
+  bool saw_ending_ = false;
+  bool saw_cr_ = false;
+  Buffer<char> carry_;
+  std::size_t carry_size_ = 0;
+
+  Turnstile oversize_lines_;
+  std::uint64_t oversize_count_ = 0;
+  Turnstile::Turn oversize_turn_;
+};
+
+}  // namespace linemill

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/reader.hpp"
+#include "os/file.hpp"
+
+namespace linemill {
+
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+// An input that has been looked at but not opened, so that a job can have more of them than
+// descriptors and still fail early on a wrong name.
+struct Input {
+  // "-" is standard input.
+  static Input of_path(const std::string& path);
+  static Input of_memory(std::string_view text);
+
+  // Whether reading it never waits for another process.
+  bool is_at_hand() const { return memory || os::is_regular(status); }
+  std::optional<std::uint64_t> size() const;
+
+  std::string path;
+  std::string name;  // for messages
+  os::Status status{};
+  std::optional<std::string_view> memory;
+};
+
+struct OpenInput {
+  std::shared_ptr<Reader> reader;
+  bool has_mark = false;
+};
+
+// Opens the input and reads its first chunk, which is then filled and has no byte-order mark.
+OpenInput open_input(const Input& input, const ReadContext& context, Chunk& first);
+
+}  // namespace linemill

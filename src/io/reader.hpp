@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "base/numbers.hpp"
+#include "os/event.hpp"
+
+namespace linemill {
+
+// A run of one input's bytes, cut without regard to records.
+struct Chunk {
+  explicit Chunk(Budget& budget) : buffer(budget) {}
+
+  // Makes `bytes` a new run of `size` bytes, for a reader to fill. Room is left in front of it for
+  // the start of a record that began in the chunk before.
+  std::span<char> prepare(std::size_t size) {
+    const std::size_t headroom = std::min(size / (16 * kKiB) + 1, std::size_t{16}) * 4 * kKiB;
+    return bytes = {buffer.reserve(headroom + size) + headroom, size};
+  }
+
+  std::string_view view() const { return {bytes.data(), bytes.size()}; }
+  std::size_t room_in_front() const { return bytes.data() - buffer.data(); }
+
+  Buffer<char> buffer;
+  std::span<char> bytes;
+  std::uint64_t end_offset = 0;  // in the input, of the byte after this chunk
+  bool filled = true;            // false while Reader::fill() has yet to bring the bytes
+  bool last = false;             // of its input
+  bool stalled = false;          // the next chunk may be long in coming
+};
+
+// What all the readers of a job share.
+struct ReadContext {
+  Budget& budget;
+  std::size_t block_size;
+  const os::Event& stop;                   // ends a wait for input
+  std::atomic<std::uint64_t>& bytes_read;  // as stored, for progress
+};
+
+// The bytes of one input.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Takes the next chunk and sets all its fields. Called for one chunk at a time, and not again
+  // after the last. Work that needs no order should be left to fill().
+  virtual void claim(Chunk& chunk) = 0;
+
+  // Completes a chunk that claim() did not mark as filled. Called from many threads at once.
+  virtual void fill(Chunk& /*chunk*/) {}
+
+  // Says that the job used the input only up to `offset`, for whoever reads the descriptor next.
+  virtual void leave_at(std::uint64_t /*offset*/) {}
+
+  void read(Chunk& chunk) {
+    claim(chunk);
+    if (!chunk.filled) fill(chunk);
+    chunk.filled = true;
+  }
+};
+
+}  // namespace linemill

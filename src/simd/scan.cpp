@@ -1,0 +1,76 @@
+#include "simd/scan.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/scan.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/masks-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace linemill::simd::HWY_NAMESPACE {
+
+Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops) {
+  const ByteTag tag;
+  auto any_byte = hn::Zero(tag);
+  auto any_cr = hn::Zero(tag);
+  std::uint32_t* out = stops;
+  const char* at = text.data();
+  std::uint32_t past = base + 1;
+  for (const char* end = at + text.size() / kStride * kStride; at != end; at += kStride) {
+    const std::uint64_t found = bits_where(at, [&](auto bytes) HWY_ATTR {
+      any_byte = hn::Or(any_byte, bytes);
+      any_cr = hn::Or(any_cr, hn::VecFromMask(tag, hn::Eq(bytes, splat('\r'))));
+      return hn::Eq(bytes, splat(byte));
+    });
+    out = append_positions(found, past, out);
+    past += kStride;
+  }
+  const std::uint64_t rest = low_bits(text.size() % kStride);
+  out = append_positions(bits_equal(at, byte) & rest, past, out);
+  const auto high = splat('\x80');
+  return {static_cast<std::size_t>(out - stops),
+          hn::AllFalse(tag, hn::TestBit(any_byte, high)) && (bits_not_ascii(at) & rest) == 0,
+          !hn::AllFalse(tag, hn::TestBit(any_cr, high)) || (bits_equal(at, '\r') & rest) != 0};
+}
+
+std::size_t count(std::string_view text, char byte) {
+  std::size_t total = 0;
+  const char* at = text.data();
+  for (const char* end = at + text.size() / kStride * kStride; at != end; at += kStride) {
+    total += hwy::PopCount(bits_equal(at, byte));
+  }
+  return total + hwy::PopCount(bits_equal(at, byte) & low_bits(text.size() % kStride));
+}
+
+bool is_ascii(std::string_view text) {
+  const char* at = text.data();
+  for (const char* end = at + text.size() / kStride * kStride; at != end; at += kStride) {
+    if (bits_not_ascii(at) != 0) return false;
+  }
+  return (bits_not_ascii(at) & low_bits(text.size() % kStride)) == 0;
+}
+
+}  // namespace linemill::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace linemill::simd {
+
+HWY_EXPORT(find_all);
+HWY_EXPORT(count);
+HWY_EXPORT(is_ascii);
+
+Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops) {
+  return HWY_DYNAMIC_DISPATCH(find_all)(text, byte, base, stops);
+}
+
+std::size_t count(std::string_view text, char byte) {
+  return HWY_DYNAMIC_DISPATCH(count)(text, byte);
+}
+
+bool is_ascii(std::string_view text) {
+  return HWY_DYNAMIC_DISPATCH(is_ascii)(text);
+}
+
+}  // namespace linemill::simd
+#endif

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <linemill/job.hpp>
+#include <memory>
+#include <string_view>
+
+#include "base/budget.hpp"
+#include "base/gate.hpp"
+#include "format/batch.hpp"
+
+namespace linemill {
+
+// A Step at work. Each worker has its own fork, so a stage can keep scratch space in its members;
+// what the forks share must be constant, or touched only during a turn at a Turnstile.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  // Called on the original, which is never applied, from many threads at once.
+  virtual std::unique_ptr<Stage> fork() const = 0;
+
+  // Called for every batch, empty ones included.
+  virtual void apply(Batch& batch) = 0;
+
+  // Whether it takes turns, and so has to run in the process that sees all the batches.
+  virtual bool is_ordered() const { return false; }
+};
+
+// What a stage may use. All of it outlives the stage.
+struct StageContext {
+  const TextOptions& text;
+  Gate& gate;
+  Budget& budget;
+};
+
+// A built-in step: its option, its help, and how to set it up.
+struct StepKind {
+  std::string_view name;
+  std::string_view arguments;  // one word for each, as --help shows them
+  std::string_view help;
+  // The step has the right number of arguments. If they are wrong, throws a usage Error, which the
+  // caller prefixes with the step as it was written.
+  std::unique_ptr<Stage> (*make)(const Step& step, const StageContext& context);
+
+  std::size_t argument_count() const;
+};
+
+}  // namespace linemill

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "steps/stage.hpp"
+
+namespace linemill {
+
+// Every built-in step, in the order that --help lists them.
+std::span<const StepKind* const> step_kinds();
+
+using Stages = std::vector<std::unique_ptr<Stage>>;
+
+// The job's steps as they will run, with those that its options imply.
+std::vector<Step> planned_steps(const Job& job);
+
+// Throws a usage Error that names the step. `step` must outlive the stage.
+std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context);
+
+}  // namespace linemill
