@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("LINEMILL_BUILD", Path(__file__).parents[2] / "build" / "release")).resolve()
+os.environ["LINEMILL_BUILD"] = str(BUILD)
+os.environ["PATH"] = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
+# A sanitizer's report must not pass for one of the command's own exit statuses.
+for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+    os.environ[variable] = "exitcode=66:atexit_sleep_ms=0" if variable == "TSAN_OPTIONS" else "exitcode=66"
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

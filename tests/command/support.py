@@ -1,0 +1,70 @@
+"""Ways to run the command. Every test starts in an empty folder, with `linemill` on the PATH."""
+
+import functools
+import os
+import subprocess
+import time
+from pathlib import Path
+
+TIMEOUT = 120
+
+
+def run(*arguments, stdin=b"", env=None, **options):
+    """Runs linemill. `stdin` is bytes for a pipe, or an open file."""
+    feed = {"input": stdin} if isinstance(stdin, bytes) else {"stdin": stdin}
+    command = ["linemill", *(each if isinstance(each, bytes) else str(each) for each in arguments)]
+    environment = {**os.environ, **(env or {})}
+    return subprocess.run(command, capture_output=True, timeout=TIMEOUT, env=environment, **feed, **options)
+
+
+def output(*arguments, **options):
+    """The stdout of a run that must succeed silently."""
+    result = run(*arguments, **options)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return result.stdout
+
+
+def error(*arguments, status=1, **options):
+    """The one-line message of a run that must fail."""
+    result = run(*arguments, **options)
+    assert result.returncode == status, result.stderr
+    assert result.stderr.startswith(b"linemill: ") and result.stderr.count(b"\n") == 1, result.stderr
+    return result.stderr.decode(errors="replace")
+
+
+def shell(script):
+    """The stdout of a bash script that must succeed."""
+    result = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def write(name, data):
+    Path(name).write_bytes(data)
+    return name
+
+
+def read(name):
+    return Path(name).read_bytes()
+
+
+def names(folder="."):
+    """Hidden ones included."""
+    return sorted(os.listdir(folder))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@functools.cache
+def cpu_levels():
+    return output("--version").decode().split("(of ")[1].split(")")[0].split(", ")
+
+
+@functools.cache
+def is_sanitized():
+    return "-fsanitize" in (Path(os.environ["LINEMILL_BUILD"]) / "CMakeCache.txt").read_text()
