@@ -61,6 +61,6 @@ def rows(scale: float) -> list[Row]:
         integer_lines(int(10_000_000 * scale)),
         cost(int(100_000 * scale)),
         log_rate(1, int(2_000_000 * scale)),
-        log_rate(4, int(2_000_000 * scale)),
+        log_rate(4, int(1_000_000 * scale)),
         log_call(int(200_000 * scale)),
     ]

@@ -121,12 +121,28 @@ class Log {
     }
   }
 
+  static void append(fmt::memory_buffer& text, std::string_view value) { text.append(value); }
+  template <class T>
+  static void append(fmt::memory_buffer& text, T number) {
+    if constexpr (std::is_integral_v<T> && (sizeof number == 4 || sizeof number == 8)) {
+      const fmt::format_int digits(number);
+      text.append(digits.data(), digits.data() + digits.size());
+    } else {
+      fmt::format_to(fmt::appender(text), "{}", number);
+    }
+  }
+
+  // Most formats have only bare "{}" fields, which are filled faster here than by fmt's parser.
   template <class... Values>
   static void render(const char* stored, fmt::memory_buffer& text) {
     const auto format = load<std::string_view>(stored);
-    const std::tuple<Values...> values{load<Values>(stored)...};
-    std::apply([&](auto&... each) { format_entry(text, format, fmt::make_format_args(each...)); },
-               values);
+    const auto fill = [&](const auto&... values) {
+      std::string_view rest = format;
+      const bool bare = ((copy_to_field(text, rest) && (append(text, values), true)) && ...);
+      if (bare && !copy_to_field(text, rest) && rest.empty()) return;
+      format_entry(text, format, fmt::make_format_args(values...));
+    };
+    std::apply(fill, std::tuple<Values...>{load<Values>(stored)...});
   }
 
   template <class... Values>
@@ -138,6 +154,8 @@ class Log {
     unlock_entry(level);
   }
 
+  // Moves `format` to `text` up to its first brace. True if that began a "{}", which is skipped.
+  static bool copy_to_field(fmt::memory_buffer& text, std::string_view& format);
   static void format_entry(fmt::memory_buffer& text, std::string_view format,
                            fmt::format_args args);
   // Room for `size` bytes in the queue, which stays locked until unlock_entry().

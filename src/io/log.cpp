@@ -12,6 +12,7 @@
 namespace linemill {
 namespace {
 
+// Callers wait while a batch holds this much. Its last entry may be of any size.
 constexpr std::size_t kBatchSize = kMiB;
 // The background thread starts on a batch once it holds this much, or is this old.
 constexpr std::size_t kWakeSize = kBatchSize / 4;
@@ -72,13 +73,11 @@ class Log::State {
   char* lock_entry(LogLevel level, Render render, std::size_t stored_size) {
     const std::size_t size = sizeof(Header) + stored_size;
     std::unique_lock lock(queue_);
-    if (size > filling_.room()) [[unlikely]] {
-      make_room(lock, size);
-    }
-    char* const at = filling_.bytes.get() + filling_.size;
-    const bool wakes = filling_.size < kWakeSize && filling_.size + size >= kWakeSize;
-    filling_.size += size;
-    if (wakes) wake_.notify_one();
+    room_.wait(lock, [&] { return filling_.size() < kBatchSize; });
+    const std::size_t used = filling_.size();
+    filling_.resize(used + size);
+    if (used < kWakeSize && used + size >= kWakeSize) wake_.notify_one();
+    char* const at = filling_.data() + used;
     new (at) Header{render, size, ticks(), level};
     lock.release();
     return at + sizeof(Header);
@@ -104,32 +103,10 @@ class Log::State {
     LogLevel level;
   };
 
-  struct Batch {
-    explicit Batch(std::size_t limit = kBatchSize)
-        : bytes(std::make_unique_for_overwrite<char[]>(limit)), capacity(limit) {}
-    std::size_t room() const { return capacity - size; }
-
-    std::unique_ptr<char[]> bytes;
-    std::size_t capacity;
-    std::size_t size = 0;
-  };
-
-  // Waits for whoever is writing, and writes a batch itself if that has not made room. An entry
-  // that no batch could hold gets one to itself.
-  void make_room(std::unique_lock<std::mutex>& queue, std::size_t size) {
-    queue.unlock();
-    const std::lock_guard writing(writing_);
-    queue.lock();
-    if (size <= filling_.room()) return;
-    // The queue stays locked, or others could fill it again for ever.
-    write_taken(take_batch());
-    if (size > filling_.room()) filling_ = Batch(size);
-  }
-
   void serve() {
     std::unique_lock lock(queue_);
     while (!stopping_) {
-      wake_.wait_for(lock, kInterval, [&] { return stopping_ || filling_.size >= kWakeSize; });
+      wake_.wait_for(lock, kInterval, [&] { return stopping_ || filling_.size() >= kWakeSize; });
       lock.unlock();
       drain();
       lock.lock();
@@ -144,29 +121,21 @@ class Log::State {
   // Needs writing_.
   void write_batch() {
     std::unique_lock lock(queue_);
-    const Moment end = take_batch();
-    lock.unlock();
-    write_taken(end);
-  }
-
-  // Needs both locks.
-  Moment take_batch() {
+    taken_.clear();
     std::swap(filling_, taken_);
-    return {};
-  }
+    const Moment end;
+    lock.unlock();
+    room_.notify_all();
 
-  // Needs writing_.
-  void write_taken(const Moment& end) {
     const Moment begin = std::exchange(last_swap_, end);
-    const std::size_t size = std::exchange(taken_.size, 0);
-    if (size == 0) return;
+    if (taken_.size() == 0) return;
     if (std::exchange(has_gap_, false)) {
       noting_failure([&] {
         target_->add(begin.time, LogLevel::error, "entries before this one could not be written");
       });
     }
     fmt::memory_buffer text;
-    for (const char* at = taken_.bytes.get(); at < taken_.bytes.get() + size;) {
+    for (const char* at = taken_.begin(); at < taken_.end();) {
       Header header{};
       std::memcpy(&header, at, sizeof header);
       noting_failure([&] {
@@ -177,7 +146,7 @@ class Log::State {
       at += header.size;
     }
     noting_failure([&] { target_->flush(); });
-    if (taken_.capacity > kBatchSize) noting_failure([&] { taken_ = Batch(); });
+    if (taken_.capacity() > 2 * kBatchSize) taken_ = fmt::memory_buffer();
   }
 
   void add(LogTarget::Time time, LogLevel level, std::string_view message) {
@@ -198,12 +167,13 @@ class Log::State {
 
   // Whoever needs both locks takes writing_ first. The groups keep to their own cache lines.
   alignas(64) std::mutex queue_;
-  Batch filling_;
+  fmt::memory_buffer filling_;
   bool stopping_ = false;
   std::condition_variable wake_;
+  std::condition_variable room_;
 
   alignas(64) std::mutex writing_;
-  Batch taken_;
+  fmt::memory_buffer taken_;
   Moment last_swap_;
   std::unique_ptr<LogTarget> target_;
   std::exception_ptr failure_;
@@ -229,8 +199,18 @@ void Log::unlock_entry(LogLevel level) {
   state_->unlock_entry(level);
 }
 
+bool Log::copy_to_field(fmt::memory_buffer& text, std::string_view& format) {
+  const auto brace = std::ranges::find_if(format, [](char c) { return c == '{' || c == '}'; });
+  text.append(format.begin(), brace);
+  format = {brace, format.end()};
+  if (!format.starts_with("{}")) return false;
+  format.remove_prefix(2);
+  return true;
+}
+
 void Log::format_entry(fmt::memory_buffer& text, std::string_view format, fmt::format_args args) {
   try {
+    text.clear();
     fmt::vformat_to(fmt::appender(text), format, args);
   } catch (const fmt::format_error& error) {
     text.clear();

@@ -24,14 +24,10 @@ class FileTarget final : public LogTarget {
       : file_(std::move(file)), is_pipe_(os::is_pipe_or_socket(file_.status())) {}
 
   void add(Time time, LogLevel level, std::string_view message) override {
-    static constexpr std::array<std::string_view, 4> kNames{" DEBUG ", " INFO ", " WARNING ",
-                                                            " ERROR "};
-    set_stamp(time);
-    text_.append(stamp_);
-    text_.append(kNames[static_cast<int>(level)]);
+    add_head(time, level);
     if (text_.size() + message.size() >= kWriteSize) return write(message, "\n");
-    text_.append(message);
-    text_.push_back('\n');
+    char* const at = extend(message.size() + 1);
+    at[message.copy(at, message.size())] = '\n';
   }
 
   void flush() override {
@@ -40,6 +36,7 @@ class FileTarget final : public LogTarget {
 
  private:
   static constexpr std::size_t kWriteSize = 128 * kKiB;
+  static constexpr std::size_t kStampSize = std::string_view("2031-05-17T09:30:00.123456Z").size();
 
   // Every write ends with a line, so that those of other processes fall between lines.
   void write(std::string_view message, std::string_view ending) {
@@ -52,19 +49,32 @@ class FileTarget final : public LogTarget {
     cut_short_ = false;
   }
 
-  void set_stamp(Time time) {
+  char* extend(std::size_t size) {
+    text_.resize(text_.size() + size);
+    return text_.end() - size;
+  }
+
+  // The head of each level is formatted once a second; only the microseconds are filled in.
+  void add_head(Time time, LogLevel level) {
     const auto second = std::chrono::floor<std::chrono::seconds>(time);
-    if (second != second_) {
-      second_ = second;
-      const std::time_t count = second.time_since_epoch().count();
-      std::tm t{};
-      gmtime_r(&count, &t);
-      stamp_ = fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.000000Z", t.tm_year + 1900,
-                           t.tm_mon + 1, t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec);
-    }
+    if (second != second_) set_second(second);
+    const std::string& head = heads_[static_cast<int>(level)];
+    char* const at = extend(head.size());
+    head.copy(at, head.size());
     auto micros = static_cast<unsigned>((time - second) / std::chrono::microseconds(1));
-    char* digit = &stamp_.back();
-    for (int i = 0; i < 6; ++i, micros /= 10) *--digit = static_cast<char>('0' + micros % 10);
+    for (char* digit = at + kStampSize - 1; micros > 0; micros /= 10) *--digit = '0' + micros % 10;
+  }
+
+  void set_second(std::chrono::sys_seconds second) {
+    static constexpr std::array kNames{"DEBUG", "INFO", "WARNING", "ERROR"};
+    const std::time_t count = second.time_since_epoch().count();
+    std::tm t{};
+    gmtime_r(&count, &t);
+    for (std::size_t i = 0; i < heads_.size(); ++i) {
+      heads_[i] = fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.000000Z {} ", t.tm_year + 1900,
+                              t.tm_mon + 1, t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec, kNames[i]);
+    }
+    second_ = second;
   }
 
   os::File file_;
@@ -72,7 +82,7 @@ class FileTarget final : public LogTarget {
   bool cut_short_ = false;
   fmt::memory_buffer text_;
   std::chrono::sys_seconds second_ = std::chrono::sys_seconds::min();
-  std::string stamp_;
+  std::array<std::string, 4> heads_;
 };
 
 // The datagrams of syslog(3), which itself would hide failures and share its settings with the

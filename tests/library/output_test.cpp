@@ -204,6 +204,18 @@ TEST_F(Logs, HaveWrittenAllBeforeAnErrorWhenItReturns) {
             (Strings{"OLD", "INFO block 1 took 1.2", "WARNING {slow}", "ERROR x false"}));
 }
 
+TEST_F(Logs, FormatAsFmtDoes) {
+  Log log(path);
+  Strings expected;
+  for (const char* format : {"", "{}", "{}{}{}", "a{}b{}c{}d", "{} {{}} {}", "{}}}", "{2}{0}",
+                             "{} {:>6} {:e}", "{{{}}}"}) {
+    LINEMILL_INFO(log, fmt::runtime(format), LLONG_MIN, "{}", 0.1F);
+    expected.push_back("INFO " + fmt::format(fmt::runtime(format), LLONG_MIN, "{}", 0.1F));
+  }
+  log.flush();
+  EXPECT_EQ(entries(), expected);
+}
+
 TEST_F(Logs, WriteWithoutBeingAsked) {
   const Pipe pipe;
   Log log(pipe.path());
