@@ -48,10 +48,79 @@ class Generator {
     letters(4, 31) += '\n';
   }
 
+  // A web server's combined log format: about 300,000 clients, of which a few are very busy.
+  void weblog() {
+    Random client(skewed(300'000));
+    for (const char* after : {".", ".", ".", " - - ["}) number(client.between(1, 254)) += after;
+    timestamp(requests_++ / 50) += "] \"";
+    text += random_.between(0, 9) == 0 ? "POST " : "GET ";
+    path() += random_.between(0, 3) == 0 ? " HTTP/2.0\" " : " HTTP/1.1\" ";
+    status() += ' ';
+    number(skewed(200'000)) += " \"";
+    if (random_.between(0, 2) == 0) {
+      text += '-';
+    } else {
+      text += "https://www.example.com";
+      path();
+    }
+    text.append("\" \"").append(kAgents[client.between(0, std::size(kAgents) - 1)]) += "\"\n";
+  }
+
   std::string text;
 
  private:
   static constexpr int kPoolCharacters = 1 << 18;
+  static constexpr std::string_view kAgents[] = {
+      "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/126.0 Safari/537.36",
+      "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 Safari/605.1.15",
+      "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
+      "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) Mobile/15E148 Safari/604.1",
+      "Mozilla/5.0 (Linux; Android 14; Pixel 8) Chrome/125.0 Mobile Safari/537.36",
+      "Mozilla/5.0 (compatible; Examplebot/2.1; +https://www.example.org/bot.html)",
+      "curl/8.5.0",
+      "python-requests/2.32.3",
+  };
+
+  // Below `bound`, with small values the most likely.
+  std::uint64_t skewed(std::uint64_t bound) {
+    const std::uint64_t value = random_.between(0, bound - 1);
+    return random_.between(0, 2) == 0 ? value >> random_.between(0, 15) : value;
+  }
+
+  std::string& number(std::uint64_t value) { return text += std::to_string(value); }
+
+  std::string& timestamp(std::uint64_t second) {
+    const auto two_digits = [](std::uint64_t value) {
+      return std::to_string(100 + value).substr(1);
+    };
+    return text += two_digits(1 + second / 86400 % 31) +
+                   "/Mar/2025:" + two_digits(second / 3600 % 24) + ':' +
+                   two_digits(second / 60 % 60) + ':' + two_digits(second % 60) + " +0000";
+  }
+
+  // One of 20,000 paths or, once in 50,000 times, a probe for "/wp-login.php".
+  std::string& path() {
+    static constexpr std::string_view kForms[][2] = {
+        {"/api/v1/users/", ""},    {"/api/v2/orders/", "/items"},
+        {"/products/", ".html"},   {"/static/js/", ".js"},
+        {"/static/css/", ".css"},  {"/images/", ".png"},
+        {"/search?q=", "&page=2"}, {"/blog/", "/"},
+    };
+    if (random_.between(1, 50'000) == 1) return text += "/wp-login.php";
+    Random page(skewed(20'000));
+    const auto& form = kForms[page.between(0, std::size(kForms) - 1)];
+    text += form[0];
+    if (form[0].starts_with("/api")) return number(page.between(1, 999'999)) += form[1];
+    return text.append(letters_, page.between(0, kPoolCharacters - 16), page.between(4, 16)) +=
+           form[1];
+  }
+
+  std::string& status() {
+    static constexpr int kOthers[] = {304, 304, 304, 304, 304, 304, 304, 301, 302, 302,
+                                      404, 404, 404, 404, 206, 400, 401, 403, 500, 503};
+    const std::uint64_t percent = random_.between(0, 99);
+    return number(percent < std::size(kOthers) ? kOthers[percent] : 200);
+  }
 
   std::string& letters(int fewest, int most) { return characters(letters_, 1, fewest, most); }
 
@@ -63,6 +132,7 @@ class Generator {
   Random random_;
   std::string letters_;
   std::string chinese_;
+  std::uint64_t requests_ = 0;
 };
 
 struct Kind {
@@ -71,12 +141,10 @@ struct Kind {
 };
 
 constexpr Kind kKinds[] = {
-    {"plain", &Generator::plain},
-    {"tiny", &Generator::tiny},
-    {"wide", &Generator::wide},
-    {"crlf", &Generator::crlf},
-    {"chinese", &Generator::chinese},
-    {"accented", &Generator::accented},
+    {"plain", &Generator::plain},     {"tiny", &Generator::tiny},
+    {"wide", &Generator::wide},       {"crlf", &Generator::crlf},
+    {"chinese", &Generator::chinese}, {"accented", &Generator::accented},
+    {"weblog", &Generator::weblog},
 };
 
 int generate(const Kind& kind, std::uint64_t bytes, std::uint64_t seed) {
