@@ -5,6 +5,7 @@ function(bench_program name)
 endfunction()
 
 bench_program(baselines)
+bench_program(own_step linemill)
 
 find_package(spdlog REQUIRED)
 bench_program(write_lines linemill)
