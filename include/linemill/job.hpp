@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <linemill/step.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ enum class ToEol : std::uint8_t { unchanged, lf, crlf };
 // The options that change what steps do.
 struct TextOptions {
   bool bytes = false;
+  bool fixed_strings = false;
+  bool ignore_case = false;
   Eol eol = Eol::lf;
   ToEol to_eol = ToEol::unchanged;
 };
@@ -25,6 +28,7 @@ struct Job {
   std::string output = "-";
   std::vector<Step> steps;
   TextOptions text;
+  std::optional<std::uint64_t> seed;  // without one, each run draws its own
 
   std::uint64_t skip = 0;
   std::uint64_t max_line = std::uint64_t{256} << 20;

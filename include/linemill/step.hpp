@@ -16,6 +16,8 @@ struct Step {
   std::vector<std::string> arguments;
   // For a step that takes a FILE: that file's bytes. When they are given, no file is opened.
   std::optional<std::string> list;
+  // For a step that draws random numbers. A run sets it from the job's seed.
+  std::uint64_t seed = 0;
 
   // A program's own code, called once for each block; at most one of the two is set.
   std::function<void(const detail::Lines&, std::uint8_t* keep, std::size_t& done)> own_filter;

@@ -9,7 +9,7 @@ namespace {
 
 // First, so that a wrong step is reported before any file is touched.
 void add_stages(const Job& job, Runtime& runtime, Pipeline& pipeline) {
-  pipeline.steps = planned_steps(job);
+  pipeline.steps = planned_steps(job, runtime.read_context());
   for (const Step& step : pipeline.steps) {
     pipeline.stages.push_back(make_stage(step, runtime.stage_context()));
   }

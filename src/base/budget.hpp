@@ -10,8 +10,9 @@ class Budget {
  public:
   explicit Budget(std::uint64_t limit) : limit_(limit) {}
 
-  // Throws an Error that names --memory, and charges nothing, if the bytes do not fit.
-  void charge(std::uint64_t bytes);
+  // Throws an Error that names --memory, and charges nothing, if the bytes do not fit with
+  // `spare` more to be left over.
+  void charge(std::uint64_t bytes, std::uint64_t spare = 0);
   void refund(std::uint64_t bytes) noexcept { used_ -= bytes; }
 
   std::uint64_t limit() const { return limit_; }

@@ -43,6 +43,12 @@ T choice_of(Value value, std::initializer_list<std::pair<std::string_view, T>> c
 constexpr Option kText[] = {
     {"bytes", 0, "", "count bytes, not UTF-8 characters",
      [](Command& c, Value) { c.job.text.bytes = true; }},
+    {"fixed-strings", 'F', "", "take patterns and replacement texts literally",
+     [](Command& c, Value) { c.job.text.fixed_strings = true; }},
+    {"ignore-case", 'i', "", "ignore case in patterns and in --grep-file",
+     [](Command& c, Value) { c.job.text.ignore_case = true; }},
+    {"seed", 0, "N", "make --sample repeatable",
+     [](Command& c, Value v) { c.job.seed = count_of(v); }},
 };
 
 constexpr Option kInput[] = {

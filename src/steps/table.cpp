@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
+#include "os/machine.hpp"
+#include "steps/list_file.hpp"
 #include "steps/own.hpp"
 
 namespace linemill {
@@ -10,13 +13,18 @@ namespace linemill {
 // Each is defined in its step's file.
 extern const StepKind kKeep;
 extern const StepKind kDrop;
+extern const StepKind kLines;
+extern const StepKind kHead;
+extern const StepKind kNumber;
+extern const StepKind kSample;
+extern const StepKind kUnique;
+extern const StepKind kCount;
 extern const StepKind kToEol;
 
 namespace {
 
 constexpr const StepKind* kKinds[] = {
-    &kKeep,
-    &kDrop,
+    &kKeep, &kDrop, &kLines, &kHead, &kNumber, &kSample, &kUnique, &kCount,
 };
 
 // Not options of their own: planned_steps() adds them.
@@ -37,6 +45,13 @@ std::string as_written(const Step& step) {
   return text;
 }
 
+// A FILE is always a step's last argument.
+bool needs_list(const Step& step) {
+  if (step.own_filter || step.own_rewrite || step.list) return false;
+  const StepKind& kind = kind_named(step.name);
+  return kind.arguments.ends_with("FILE") && step.arguments.size() == kind.argument_count();
+}
+
 }  // namespace
 
 std::size_t StepKind::argument_count() const {
@@ -47,8 +62,14 @@ std::span<const StepKind* const> step_kinds() {
   return kKinds;
 }
 
-std::vector<Step> planned_steps(const Job& job) {
+std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
   std::vector<Step> steps = job.steps;
+  const std::uint64_t seed = job.seed ? *job.seed : os::random_number();
+  std::uint64_t samples = 0;
+  for (Step& each : steps) {
+    if (each.name == kSample.name) each.seed = nth_random(seed, samples++);
+    if (needs_list(each)) each.list = read_list(each.arguments.back(), job, context);
+  }
   if (job.text.to_eol != ToEol::unchanged) steps.push_back(step(std::string(kToEol.name)));
   return steps;
 }
@@ -60,6 +81,7 @@ std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context)
     if (step.arguments.size() != kind.argument_count()) {
       fail_usage("takes {}", kind.arguments.empty() ? "no argument" : kind.arguments);
     }
+    if (needs_list(step)) fail_usage("its list has not been read");
     return kind.make(step, context);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", as_written(step), error.what()), error.kind());

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "io/reader.hpp"
 #include "steps/stage.hpp"
 
 namespace linemill {
@@ -13,8 +14,9 @@ std::span<const StepKind* const> step_kinds();
 
 using Stages = std::vector<std::unique_ptr<Stage>>;
 
-// The job's steps as they will run, with those that its options imply.
-std::vector<Step> planned_steps(const Job& job);
+// The job's steps as they will run, with those that its options imply. Each FILE argument has
+// been read into its step's `list` and each seed is fixed, so that a stage needs nothing else.
+std::vector<Step> planned_steps(const Job& job, const ReadContext& context);
 
 // Throws a usage Error that names the step. `step` must outlive the stage.
 std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context);
