@@ -7,5 +7,6 @@ pkg_check_modules(linemill_deps REQUIRED IMPORTED_TARGET GLOBAL
   libhwy>=1.0
   libpcre2-8>=10.39
   libxxhash>=0.8
+  liburing
   simdjson
 )

@@ -7,6 +7,8 @@
 
 namespace linemill {
 
+class Log;
+
 struct Progress {
   std::uint64_t bytes_read = 0;
   std::optional<std::uint64_t> bytes_total;  // unknown if an input is a pipe
@@ -21,6 +23,8 @@ struct Control {
   // Set it to true, from any thread or a signal handler, to end the job with
   // Error::Kind::cancelled. It must outlive the run.
   const std::atomic<bool>* cancel = nullptr;
+  // Gets the run's start, its inputs and its end, and each block at the debug level.
+  Log* log = nullptr;
 };
 
 struct Stats {

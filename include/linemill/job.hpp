@@ -13,6 +13,9 @@ enum class Eol : std::uint8_t { lf, cr, nul };
 
 enum class ToEol : std::uint8_t { unchanged, lf, crlf };
 
+// How regular files are read.
+enum class Io : std::uint8_t { read, mmap, uring };
+
 // The options that change what steps do.
 struct TextOptions {
   bool bytes = false;
@@ -33,6 +36,7 @@ struct Job {
   std::uint64_t skip = 0;
   std::uint64_t max_line = std::uint64_t{256} << 20;
   bool sync = false;
+  Io io = Io::read;
 
   // 0 chooses the default.
   unsigned threads = 0;

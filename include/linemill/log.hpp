@@ -55,6 +55,8 @@ class Log {
   // Writes what is left, but cannot report a failure as flush() does.
   ~Log();
 
+  const std::string& target() const { return target_; }
+
   bool is_on(LogLevel level) const { return level >= level_.load(std::memory_order_relaxed); }
   void set_level(LogLevel level) { level_.store(level, std::memory_order_relaxed); }
 
@@ -162,6 +164,7 @@ class Log {
   char* lock_entry(LogLevel level, Render renderer, std::size_t size);
   void unlock_entry(LogLevel level);
 
+  std::string target_;
   std::atomic<LogLevel> level_;
   std::unique_ptr<State> state_;
 };

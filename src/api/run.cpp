@@ -1,5 +1,7 @@
 #include <linemill/linemill.hpp>
+#include <linemill/log.hpp>
 
+#include "api/job_log.hpp"
 #include "engine/line_source.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/sinks.hpp"
@@ -15,9 +17,7 @@ void add_stages(const Job& job, Runtime& runtime, Pipeline& pipeline) {
   }
 }
 
-}  // namespace
-
-Stats run(const Job& job, const Control& control) {
+Stats run_on_files(const Job& job, const Control& control) {
   Runtime runtime(job.text, Limits::of(job));
   return run_pipeline(runtime, control, [&](Pipeline& pipeline) {
     add_stages(job, runtime, pipeline);
@@ -26,16 +26,28 @@ Stats run(const Job& job, const Control& control) {
   });
 }
 
-std::string transform(const Job& job, std::string_view text, const Control& control) {
-  std::string result;
+Stats run_on_memory(const Job& job, std::string_view text, std::string& result,
+                    const Control& control) {
   // Pages that stay unused cost nothing, and most results are no longer than their input.
   result.reserve(text.size());
   Runtime runtime(job.text, Limits::of(job));
-  run_pipeline(runtime, control, [&](Pipeline& pipeline) {
+  return run_pipeline(runtime, control, [&](Pipeline& pipeline) {
     add_stages(job, runtime, pipeline);
     pipeline.source = make_line_source({Input::of_memory(text)}, job, runtime);
     pipeline.sink = make_memory_sink(result, runtime);
   });
+}
+
+}  // namespace
+
+Stats run(const Job& job, const Control& control) {
+  if (control.log != nullptr) require_log_apart(job, control.log->target());
+  return logging(job, control, [&] { return run_on_files(job, control); });
+}
+
+std::string transform(const Job& job, std::string_view text, const Control& control) {
+  std::string result;
+  logging(job, control, [&] { return run_on_memory(job, text, result, control); });
   return result;
 }
 

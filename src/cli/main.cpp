@@ -7,6 +7,7 @@
 #include "cli/arguments.hpp"
 #include "cli/help.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/run_log.hpp"
 #include "cli/signals.hpp"
 #include "cli/stats_report.hpp"
 #include "io/destination.hpp"
@@ -21,15 +22,18 @@ constexpr int kWrongCommand = 2;
 
 void run_job(const Command& command) {
   ProgressBar bar(command);
+  const auto log = open_log(command);
   Control control;
+  control.log = log.get();
   control.progress = [&](const Progress& progress) { bar.draw(progress); };
   // A job that only writes to standard output has nothing to clean up.
-  if (command.job.output != "-") control.cancel = &cancel_on_signals();
+  if (command.job.output != "-" || log) control.cancel = &cancel_on_signals();
 
   const Stats stats = run(command.job, control);
   bar.finish(stats);
   if (command.stats == Command::Report::text) std::fputs(stats_as_text(stats).c_str(), stderr);
   if (command.stats == Command::Report::json) std::fputs(stats_as_json(stats).c_str(), stderr);
+  finish_log(log.get());
 }
 
 void execute(const Command& command) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <linemill/log.hpp>
 #include <utility>
 
 #include "base/error.hpp"
@@ -83,6 +84,10 @@ constexpr Option kRunning[] = {
      [](Command& c, Value v) { c.job.memory = size_of(v); }},
     {"block-size", 0, "SIZE", "how much a worker takes at a time (256K)",
      [](Command& c, Value v) { c.job.block_size = size_of(v); }},
+    {"io", 0, "read|mmap|uring", "how files are read; uring spares the page cache",
+     [](Command& c, Value v) {
+       c.job.io = choice_of<Io>(v, {{"read", Io::read}, {"mmap", Io::mmap}, {"uring", Io::uring}});
+     }},
 };
 
 constexpr Option kReporting[] = {
@@ -94,6 +99,14 @@ constexpr Option kReporting[] = {
      [](Command& c, Value v) {
        using Report = Command::Report;
        c.stats = v.empty() ? Report::text : choice_of<Report>(v, {{"json", Report::json}});
+     }},
+    {"log", 0, "FILE|syslog", "append the run's own log to FILE, or send it to syslog",
+     [](Command& c, Value v) { c.log = v; }},
+    {"log-level", 0, "L", "debug, info (the default), warning or error",
+     [](Command& c, Value v) {
+       using enum LogLevel;
+       c.log_level = choice_of<LogLevel>(
+           v, {{"debug", debug}, {"info", info}, {"warning", warning}, {"error", error}});
      }},
     {"help", 'h', "", "show this help",
      [](Command& c, Value) { c.action = Command::Action::help; }},

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <linemill/job.hpp>
+#include <optional>
 #include <span>
 #include <string_view>
+
+namespace linemill {
+enum class LogLevel : unsigned char;
+}
 
 namespace linemill::cli {
 
@@ -16,6 +21,8 @@ struct Command {
   Job job;
   Bar progress = Bar::automatic;
   Report stats = Report::none;
+  std::optional<std::string> log;
+  std::optional<LogLevel> log_level;
 };
 
 // An option that is not a step. Parsing and --help both come from these.

@@ -9,6 +9,7 @@
 
 #include "base/numbers.hpp"
 #include "io/destination.hpp"
+#include "io/log_target.hpp"
 #include "os/terminal.hpp"
 
 namespace linemill::cli {
@@ -26,6 +27,11 @@ bool uses_terminal(const Job& job) {
   const auto& inputs = job.inputs;
   const bool reads_stdin = inputs.empty() || std::count(inputs.begin(), inputs.end(), "-") > 0;
   return reads_stdin && os::terminal_width(STDIN_FILENO).has_value();
+}
+
+bool logs_to_stderr(const Command& command) {
+  return command.log ? LogTarget::path_of(*command.log) == "/dev/stderr"
+                     : command.log_level.has_value();
 }
 
 std::string clock_time(double seconds) {
@@ -57,7 +63,7 @@ ProgressBar::ProgressBar(const Command& command)
     : on_terminal_(os::terminal_width(STDERR_FILENO).has_value()),
       requested_(command.progress == Command::Bar::on),
       enabled_(requested_ || (command.progress == Command::Bar::automatic && on_terminal_ &&
-                              !uses_terminal(command.job))) {}
+                              !uses_terminal(command.job) && !logs_to_stderr(command))) {}
 
 void ProgressBar::draw(const Progress& progress) {
   if (!enabled_) return;

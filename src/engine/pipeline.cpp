@@ -36,6 +36,7 @@ void watch(Runtime& runtime, const Control& control, const os::Event& done) {
 Stats run_pipeline(Runtime& runtime, const Control& control,
                    const std::function<void(Pipeline&)>& assemble) {
   throw_if_cancelled(control);
+  runtime.log = control.log;
   Pipeline pipeline;
   Stats stats;
   const os::Event done;

@@ -22,6 +22,7 @@ Limits Limits::of(const Job& job) {
   if (job.memory != 0 && job.memory < kMiB) fail_usage("--memory must be at least 1M");
 
   Limits limits{};
+  limits.io = job.io;
   limits.memory = job.memory != 0 ? job.memory : os::usable_memory() / 2;
   const std::uint64_t block_bytes = limits.memory / kBlocksPerWorker;
   limits.threads = std::clamp<std::uint64_t>(block_bytes / kSmallestChosenBlock, 1,

@@ -27,6 +27,7 @@ struct Limits {
   unsigned threads;
   std::uint64_t memory;
   std::size_t block_size;
+  Io io;
 };
 
 // What the threads of one run share: its limits, its progress, and how it ends. Thread-safe.
@@ -34,7 +35,9 @@ class Runtime {
  public:
   Runtime(const TextOptions& text_options, const Limits& job_limits);
 
-  ReadContext read_context() { return {budget, limits.block_size, stop_reading, bytes_read}; }
+  ReadContext read_context() {
+    return {budget, limits.block_size, stop_reading, bytes_read, limits.io};
+  }
   StageContext stage_context() { return {text, gate, budget}; }
 
   // No block after this one is needed.
@@ -56,6 +59,7 @@ class Runtime {
   const Limits limits;
   Budget budget;
   Gate gate;
+  Log* log = nullptr;      // set before any worker starts
   os::Event stop_reading;  // set once no more input is needed
   os::Event aborted;       // set once no more output is needed either
   std::atomic<std::uint64_t> bytes_read = 0;

@@ -1,5 +1,6 @@
 #include "engine/workers.hpp"
 
+#include <linemill/log.hpp>
 #include <thread>
 
 #include "base/error.hpp"
@@ -137,6 +138,13 @@ class Workers {
     stats_.records_in += batch.original_used().value_or(batch.original_size());
     stats_.records_out += batch.size();
     stats_.bytes_out += batch.owed_ending.size() + batch.preamble.size() + batch.text().size();
+    if (runtime_.log != nullptr) note(*runtime_.log, batch);
+  }
+
+  static void note(Log& log, Batch& batch) {
+    if (batch.starts_input) LINEMILL_INFO(log, "reading {}", batch.input_name);
+    LINEMILL_DEBUG(log, "block {}: {} records in, {} records and {} bytes out",
+                   batch.ticket.sequence, batch.original_size(), batch.size(), batch.text().size());
   }
 
   std::exception_ptr error_of(const Batch& batch) const {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "io/file_access.hpp"
 
 namespace linemill {
 namespace {
@@ -11,13 +12,17 @@ namespace {
 // chunks that the size vouches for are read in parallel, and the rest in order until a read ends.
 class PositionalReader final : public Reader {
  public:
-  PositionalReader(os::File file, std::uint64_t size, const ReadContext& context)
-      : file_(std::move(file)), size_(size), offset_(file_.offset()), context_(context) {}
+  PositionalReader(os::File file, const os::Status& status, const ReadContext& context)
+      : file_(std::move(file)),
+        access_(FileAccess::open(file_, status, context)),
+        size_(status.st_size),
+        offset_(file_.offset()),
+        context_(context) {}
 
   void claim(Chunk& chunk) override {
     const std::span<char> room = chunk.prepare(context_.block_size);
-    chunk.filled = offset_ + room.size() > size_;
-    if (chunk.filled) chunk.bytes = room.first(file_.read_at(room, offset_));
+    chunk.filled = offset_ + room.size() > size_ || (access_ && access_->needs_order());
+    if (chunk.filled) chunk.bytes = room.first(read_at(room, offset_));
     chunk.end_offset = offset_ += chunk.bytes.size();
     chunk.last = chunk.bytes.size() < room.size();
     chunk.stalled = false;
@@ -29,15 +34,23 @@ class PositionalReader final : public Reader {
 
   void fill(Chunk& chunk) override {
     const std::size_t size = chunk.bytes.size();
-    if (file_.read_at(chunk.bytes, chunk.end_offset - size) < size) shrank();
+    if (read_at(chunk.bytes, chunk.end_offset - size) < size) shrank();
   }
 
   void leave_at(std::uint64_t offset) override { file_.seek(offset); }
 
  private:
+  std::size_t read_at(std::span<char> into, std::uint64_t offset) const {
+    const std::size_t vouched = offset < size_ ? std::min(into.size(), size_ - offset) : 0;
+    const std::size_t done =
+        access_ && vouched > 0 ? access_->copy(into.first(vouched), offset) : 0;
+    return done + file_.read_at(into.subspan(done), offset + done);
+  }
+
   [[noreturn]] void shrank() const { fail("{}: the file shrank while it was read", file_.name()); }
 
   os::File file_;
+  std::unique_ptr<FileAccess> access_;
   std::uint64_t size_;
   std::uint64_t offset_;
   ReadContext context_;
@@ -103,7 +116,7 @@ std::unique_ptr<Reader> make_file_reader(os::File file, const ReadContext& conte
   const os::Status status = file.status();
   // Files in /proc report no size, and some of them cannot seek.
   if (os::is_regular(status) && status.st_size > 0) {
-    return std::make_unique<PositionalReader>(std::move(file), status.st_size, context);
+    return std::make_unique<PositionalReader>(std::move(file), status, context);
   }
   if (S_ISFIFO(status.st_mode)) file.try_widen_pipe();
   return std::make_unique<StreamReader>(std::move(file), context);

@@ -183,7 +183,7 @@ class Log::State {
 };
 
 Log::Log(const std::string& target, const LogOptions& options)
-    : level_(options.level), state_(std::make_unique<State>(target, options)) {}
+    : target_(target), level_(options.level), state_(std::make_unique<State>(target, options)) {}
 
 Log::~Log() = default;
 

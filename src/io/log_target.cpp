@@ -127,21 +127,23 @@ class SyslogTarget final : public LogTarget {
   std::string tag_;
 };
 
-os::File open_file(const std::string& target) {
-  if (target.empty()) fail_usage("the log's name is empty");
-  if (target == "stderr" || target == "-") {
-    return os::File::duplicate(STDERR_FILENO, "standard error");
-  }
-  const auto descriptor = os::descriptor_named(os::follow_links(target));
-  if (descriptor) return os::File::duplicate(*descriptor, target);
-  return os::File::open(target, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY);
+os::File open_file(const std::string& path) {
+  if (path.empty()) fail_usage("the log's name is empty");
+  const auto descriptor = os::descriptor_named(os::follow_links(path));
+  if (descriptor) return os::File::duplicate(*descriptor, path);
+  return os::File::open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY);
 }
 
 }  // namespace
 
 std::unique_ptr<LogTarget> LogTarget::open(const std::string& target, const LogOptions& options) {
-  if (target == "syslog") return std::make_unique<SyslogTarget>(options.syslog_socket);
-  return std::make_unique<FileTarget>(open_file(target));
+  if (const auto path = path_of(target)) return std::make_unique<FileTarget>(open_file(*path));
+  return std::make_unique<SyslogTarget>(options.syslog_socket);
+}
+
+std::optional<std::string> LogTarget::path_of(const std::string& target) {
+  if (target == "syslog") return std::nullopt;
+  return target == "stderr" || target == "-" ? "/dev/stderr" : target;
 }
 
 }  // namespace linemill

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <linemill/log.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ class LogTarget {
   using Time = std::chrono::system_clock::time_point;
 
   static std::unique_ptr<LogTarget> open(const std::string& target, const LogOptions& options);
+  // The file that a target stands for. Syslog has none.
+  static std::optional<std::string> path_of(const std::string& target);
   virtual ~LogTarget() = default;
 
   // `message` holds no control character. An entry may be held back until flush(). When either

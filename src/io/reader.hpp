@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <linemill/job.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -41,6 +42,7 @@ struct ReadContext {
   std::size_t block_size;
   const os::Event& stop;                   // ends a wait for input
   std::atomic<std::uint64_t>& bytes_read;  // as stored, for progress
+  Io io = Io::read;
 };
 
 // The bytes of one input.

@@ -18,10 +18,6 @@ namespace {
 
 constexpr const char* kAccessList = "system.posix_acl_access";
 
-std::string proc_path(const File& file) {
-  return fmt::format("/proc/self/fd/{}", file.descriptor());
-}
-
 void copy_extended_attributes(const std::string& path, const File& file) {
   // An access list inherited from the folder would let in users whom the old file kept out.
   attempt("remove attribute", [&] { return fremovexattr(file.descriptor(), kAccessList); });
@@ -78,6 +74,10 @@ std::string follow_links(std::string path) {
   }
   errno = ELOOP;
   throw_errno(path, "open");
+}
+
+std::string proc_path(const File& file) {
+  return fmt::format("/proc/self/fd/{}", file.descriptor());
 }
 
 std::string folder_of(const std::string& path) {

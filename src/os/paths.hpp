@@ -17,6 +17,9 @@ std::optional<int> descriptor_named(const std::string& path);
 // Where a chain of symbolic links ends, whether or not a file is there.
 std::string follow_links(std::string path);
 
+// A path to an open file, whatever has become of its name.
+std::string proc_path(const File& file);
+
 std::string folder_of(const std::string& path);
 
 void require_writable(const std::string& path);

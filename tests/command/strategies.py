@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from support import cpu_levels, read, run, write
+from support import cpu_levels, io_modes, read, run, write
 
 BLOCK_SIZES = [1, 2, 3, 7, 63, 64, 65, 500, 4096, 256 * 1024]
 THREADS = [1, 2, 3, 8]
@@ -12,6 +12,7 @@ OUTPUT_KINDS = ["pipe", "file"]
 # Further options, of which one list is chosen.
 MODES = [
     [],
+    *(["--io", mode] for mode in io_modes() if mode != "read"),
 ]
 # Small blocks are for small inputs, to keep the tests quick.
 MOST_BLOCKS = 600

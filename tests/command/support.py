@@ -3,6 +3,7 @@
 import functools
 import os
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -63,6 +64,14 @@ def wait_until(condition):
 @functools.cache
 def cpu_levels():
     return output("--version").decode().split("(of ")[1].split(")")[0].split(", ")
+
+
+@functools.cache
+def io_modes():
+    """Containers often forbid io_uring, and some file systems have no direct I/O."""
+    with tempfile.TemporaryDirectory() as folder:
+        refusal = run("--io", "uring", write(f"{folder}/probe", b"x")).stderr
+    return ["read", "mmap"] if b"use --io read" in refusal else ["read", "mmap", "uring"]
 
 
 @functools.cache

@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <linemill/linemill.hpp>
 #include <linemill/log.hpp>
 #include <linemill/output.hpp>
 #include <random>
@@ -317,6 +318,52 @@ TEST_F(Logs, ReportAFailedWriteOnFlushAndMarkTheGap) {
   EXPECT_EQ(error_of([&] { log.flush(); }), "");
   EXPECT_EQ(entries(),
             (Strings{"", "ERROR entries before this one could not be written", "INFO back"}));
+}
+
+TEST_F(Logs, FollowAJobThatDoesNotReadThem) {
+  Log log(path);
+  Control control;
+  control.log = &log;
+  Job job;
+  job.inputs = {path};
+  job.output = scratch.path("out");
+  EXPECT_EQ(error_of([&] { run(job, control); }),
+            path + ": the log is also an input; give --log another file");
+  EXPECT_EQ(transform({}, "a\n", control), "a\n");
+  log.flush();
+  ASSERT_EQ(entries().size(), 3U);
+  EXPECT_TRUE(entries()[2].starts_with("INFO done: 1 records and 2 bytes in"));
+}
+
+TEST(IoModes, SayWhenTheSystemForbidsThem) {
+  const Scratch scratch;
+  Job job;
+  job.inputs = {scratch.write("in", "a\n")};
+  job.output = scratch.path("out");
+  for (const auto& [io, call] : {std::pair(Io::mmap, "map"), {Io::uring, "start io_uring"}}) {
+    const Failing failing(call);
+    job.io = io;
+    EXPECT_TRUE(error_of([&] { run(job); }).ends_with("; use --io read")) << call;
+  }
+}
+
+// The file is cut after the mapping was last known to be whole, just before it is copied.
+TEST(IoModes, AMappedFileThatIsCutGivesAnErrorAndNoSignal) {
+  static std::string cut;
+  static off_t new_size;
+  const Scratch scratch;
+  Job job;
+  job.output = scratch.path("out");
+  job.io = Io::mmap;
+  for (const off_t size : {0, 5000, 19'990}) {
+    job.inputs = {cut = scratch.write("in", std::string(20'000, '\n'))};
+    new_size = size;
+    os::fault_hook = [](std::string_view call) {
+      return call == "read the mapping" ? truncate(cut.c_str(), new_size) : 0;
+    };
+    EXPECT_EQ(error_of([&] { run(job); }), cut + ": the file shrank while it was read");
+    os::fault_hook = nullptr;
+  }
 }
 
 os::File listen_at(const std::string& path) {
