@@ -71,7 +71,7 @@ def rows(scale: float) -> list[Row]:
             plain,
             [
                 Contestant(block, f"{JOB} --block-size {block} -o out")
-                for block in ["256K", "16K", "64K", "128K", "512K", "1M", "4M", "16M"]
+                for block in ["512K", "16K", "64K", "256K", "1M", "4M", "16M"]
             ],
         ),
     ]

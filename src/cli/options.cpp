@@ -82,7 +82,7 @@ constexpr Option kRunning[] = {
      [](Command& c, Value v) { c.job.threads = positive_count_of(v); }},
     {"memory", 0, "SIZE", "bound all buffers and tables (half of what is allowed)",
      [](Command& c, Value v) { c.job.memory = size_of(v); }},
-    {"block-size", 0, "SIZE", "how much a worker takes at a time (256K)",
+    {"block-size", 0, "SIZE", "how much a worker takes at a time (512K)",
      [](Command& c, Value v) { c.job.block_size = size_of(v); }},
     {"io", 0, "read|mmap|uring", "how files are read; uring spares the page cache",
      [](Command& c, Value v) {

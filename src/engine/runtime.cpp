@@ -11,7 +11,7 @@ namespace linemill {
 
 Limits Limits::of(const Job& job) {
   // A block, its rewritten copy and its index stay in one core's cache from read to write.
-  constexpr std::size_t kUsualBlock = 256 * kKiB;
+  constexpr std::size_t kUsualBlock = 512 * kKiB;
   constexpr std::size_t kSmallestChosenBlock = 4 * kKiB;
   // A worker's worst case, a block of empty lines, takes less than this many times the block.
   constexpr std::size_t kBlocksPerWorker = 64;

@@ -22,7 +22,7 @@ struct Limits {
   static Limits of(const Job& job);
 
   // Buffers above this size are freed after use, and lines above it are handled one at a time.
-  std::size_t oversize() const { return 32 * block_size; }
+  std::size_t oversize() const { return 16 * block_size; }
 
   unsigned threads;
   std::uint64_t memory;

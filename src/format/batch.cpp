@@ -52,7 +52,8 @@ void Batch::index() {
   for (std::size_t at = 0; at < text_.size(); at += kStretch) {
     const std::string_view stretch = text_.substr(at, kStretch);
     std::uint32_t* stops = bounds_.reserve(count_ + stretch.size() + 2, count_ + 1) + 1;
-    const simd::Scan scan = simd::find_all(stretch, eol_, at, stops + count_);
+    const std::size_t spacing = (at + 48) / (count_ + 1);
+    const simd::Scan scan = simd::find_all(stretch, eol_, spacing, at, stops + count_);
     count_ += scan.count;
     known_ascii_ &= scan.ascii;
     has_cr |= scan.has_cr;

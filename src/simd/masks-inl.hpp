@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstdint>
 
 HWY_BEFORE_NAMESPACE();
@@ -67,39 +68,70 @@ template <int kCount>
 HWY_INLINE void take_positions(std::uint64_t& bits, std::uint32_t base, std::uint32_t* out) {
   HWY_UNROLL(8)
   for (int i = 0; i < kCount; ++i, bits &= bits - 1) {
-    std::uint32_t position = base + lowest_bit(bits);
     // Keeps the compiler from gathering the positions in a vector, which is slower than the stores.
-    asm("" : "+r"(position));
-    out[i] = position;
+    static_cast<volatile std::uint32_t*>(out)[i] = base + lowest_bit(bits);
   }
 }
 
-// Appends base + i for each set bit i, and returns the new end. Positions are written in groups,
-// to keep the branches predictable, so up to 8 entries past that end are overwritten.
+// For each value of a byte, the positions of its set bits.
+inline constexpr auto kBitPositions = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    for (std::uint8_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+HWY_INLINE void look_up_positions(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
+  const hn::CappedTag<std::uint32_t, 8> wide;
+  const hn::Rebind<std::uint8_t, decltype(wide)> narrow;
+  auto first = hn::Set(wide, base);
+  HWY_UNROLL(8)
+  for (int part = 0; part < 8; ++part, bits >>= 8) {
+    const std::uint8_t* const row = kBitPositions[bits & 0xff].data();
+    for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(wide)) {
+      hn::StoreU(hn::Add(first, hn::PromoteTo(wide, hn::LoadU(narrow, row + lane))), wide,
+                 out + lane);
+    }
+    out += hwy::PopCount(bits & 0xff);
+    first = hn::Add(first, hn::Set(wide, 8));
+  }
+}
+
+// Appends base + i for each set bit i, and returns the new end; up to 8 entries past it are
+// overwritten. No branch depends on the bits as long as at most kUsual are set.
+template <int kUsual = 4>
 HWY_INLINE std::uint32_t* append_positions(std::uint64_t bits, std::uint32_t base,
                                            std::uint32_t* out) {
-  std::uint32_t* const end = out + hwy::PopCount(bits);
-  take_positions<4>(bits, base, out);
-  if (bits != 0) {
-    take_positions<4>(bits, base, out + 4);
-    for (out += 8; bits != 0; out += 8) take_positions<8>(bits, base, out);
+  const std::size_t count = hwy::PopCount(bits);
+  if (kUsual <= 8 && HWY_LIKELY(count <= kUsual)) {
+    take_positions<kUsual>(bits, base, out);
+  } else {
+    look_up_positions(bits, base, out);
   }
-  return end;
+  return out + count;
+}
+
+template <std::size_t kWidth>
+HWY_INLINE void copy_fixed(char* to, const char* from) {
+  const hn::CappedTag<std::uint8_t, kWidth> tag;
+  HWY_UNROLL(4)
+  for (std::size_t lane = 0; lane < kWidth; lane += hn::Lanes(tag)) {
+    hn::StoreU(hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(from + lane)), tag,
+               reinterpret_cast<std::uint8_t*>(to + lane));
+  }
 }
 
 // Copies whole multiples of kWidth bytes, and at least one.
 template <std::size_t kWidth>
 HWY_INLINE void copy_over(char* to, const char* from, std::size_t size) {
-  const hn::CappedTag<std::uint8_t, kWidth> tag;
-  std::size_t done = 0;
-  do {
-    HWY_UNROLL(4)
-    for (std::size_t lane = 0; lane < kWidth; lane += hn::Lanes(tag)) {
-      hn::StoreU(hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(from + done + lane)), tag,
-                 reinterpret_cast<std::uint8_t*>(to + done + lane));
-    }
-    done += kWidth;
-  } while (HWY_UNLIKELY(done < size));
+  copy_fixed<kWidth>(to, from);
+  if (HWY_LIKELY(size <= kWidth)) return;
+  for (std::size_t done = kWidth; done < size; done += kWidth) {
+    copy_fixed<kWidth>(to + done, from + done);
+  }
 }
 
 }  // namespace linemill::simd::HWY_NAMESPACE

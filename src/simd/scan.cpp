@@ -9,7 +9,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace linemill::simd::HWY_NAMESPACE {
 
-Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops) {
+template <int kUsual>
+Scan find_expecting(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops) {
   const ByteTag tag;
   auto any_byte = hn::Zero(tag);
   auto any_cr = hn::Zero(tag);
@@ -22,7 +23,7 @@ Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_
       any_cr = hn::Or(any_cr, hn::VecFromMask(tag, hn::Eq(bytes, splat('\r'))));
       return hn::Eq(bytes, splat(byte));
     });
-    out = append_positions(found, past, out);
+    out = append_positions<kUsual>(found, past, out);
     past += kStride;
   }
   const std::uint64_t rest = low_bits(text.size() % kStride);
@@ -31,6 +32,15 @@ Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_
   return {static_cast<std::size_t>(out - stops),
           hn::AllFalse(tag, hn::TestBit(any_byte, high)) && (bits_not_ascii(at) & rest) == 0,
           !hn::AllFalse(tag, hn::TestBit(any_cr, high)) || (bits_equal(at, '\r') & rest) != 0};
+}
+
+Scan find_all(std::string_view text, char byte, std::size_t spacing, std::uint32_t base,
+              std::uint32_t* stops) {
+  if (spacing >= 2 * kStride) return find_expecting<1>(text, byte, base, stops);
+  if (spacing >= kStride) return find_expecting<2>(text, byte, base, stops);
+  if (spacing >= kStride / 2) return find_expecting<3>(text, byte, base, stops);
+  if (spacing >= kStride / 4) return find_expecting<6>(text, byte, base, stops);
+  return find_expecting<kStride>(text, byte, base, stops);
 }
 
 std::size_t count(std::string_view text, char byte) {
@@ -60,8 +70,9 @@ HWY_EXPORT(find_all);
 HWY_EXPORT(count);
 HWY_EXPORT(is_ascii);
 
-Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops) {
-  return HWY_DYNAMIC_DISPATCH(find_all)(text, byte, base, stops);
+Scan find_all(std::string_view text, char byte, std::size_t spacing, std::uint32_t base,
+              std::uint32_t* stops) {
+  return HWY_DYNAMIC_DISPATCH(find_all)(text, byte, spacing, base, stops);
 }
 
 std::size_t count(std::string_view text, char byte) {

@@ -14,8 +14,10 @@ struct Scan {
   bool has_cr = false;
 };
 
-// Writes, for each `byte` in the text, `base` plus the offset just past it.
-Scan find_all(std::string_view text, char byte, std::uint32_t base, std::uint32_t* stops);
+// Writes, for each `byte` in the text, `base` plus the offset just past it. `spacing` is a guess
+// at their average distance, which only picks the fastest way.
+Scan find_all(std::string_view text, char byte, std::size_t spacing, std::uint32_t base,
+              std::uint32_t* stops);
 
 std::size_t count(std::string_view text, char byte);
 

@@ -49,49 +49,61 @@ struct Characters {
   CharacterIndex index;
 };
 
+// Copies the text between gaps. What follows one line's last gap, its ending, and what precedes the
+// next line's first gap are adjacent, so a line costs one copy for each gap.
 template <std::size_t kCopyWidth, class Units>
-HWY_INLINE char* copy_piece(const char* text, const Units& units, std::size_t line_start,
-                            Piece piece, char* out) {
-  const std::size_t from = units.byte_of(line_start + piece.offset);
-  const std::size_t size = units.byte_of(line_start + piece.offset + piece.size) - from;
-  copy_over<kCopyWidth>(out, text + from, size);
-  return out + size;
-}
-
-template <class Units>
-HWY_NOINLINE char* copy_long_line(const char* text, Units units, SlicePlan& plan,
-                                  std::size_t line_start, std::size_t length, char* out) {
-  for (const Piece piece : plan.pieces_of(length)) {
-    out = copy_piece<kStride>(text, units, line_start, piece, out);
+struct GapSkipper {
+  HWY_INLINE void skip(std::size_t line_start, Piece gap) {
+    copy_up_to(units.byte_of(line_start + gap.offset));
+    from = units.byte_of(line_start + gap.offset + gap.size);
   }
-  return out;
-}
 
-// No branch depends on a line's length, as long as its pieces fit in kCopyWidth: what is copied
-// past a piece's end is overwritten by the next. kPieces is the plan's width, or 0 for any.
-template <std::size_t kCopyWidth, std::size_t kPieces, class Units>
-HWY_NOINLINE void slice_lines(detail::Lines lines, SlicePlan& plan, Units units, char* const begin,
-                              std::uint32_t* stops) {
+  // No branch depends on the size while it is within kCopyWidth; the next copy overwrites the rest.
+  HWY_INLINE void copy_up_to(std::size_t end) {
+    copy_over<kCopyWidth>(out + written, text + from, end - from);
+    written += end - from;
+  }
+
+  Units units;
+  const char* text;
+  char* out;
+  std::size_t from = 0;
+  std::size_t written = 0;
+};
+
+// kGaps is the plan's width, or 0 for any.
+template <std::size_t kCopyWidth, std::size_t kGaps, class Units>
+HWY_NOINLINE void slice_lines(const detail::Lines& lines, SlicePlan& plan, Units units, char* out,
+                              std::uint32_t* const new_stops) {
   const Piece* const table = plan.table;
   const std::size_t lengths = plan.lengths;
-  const std::size_t width = kPieces != 0 ? kPieces : plan.width;
-  char* out = begin;
-  for (std::size_t i = 0; i < lines.count; ++i) {
-    const std::size_t ending_size = lines.ending_sizes[i];
-    const std::size_t content_stop = lines.stops[i] - ending_size;
-    const std::size_t start = units.character_at(lines.starts[i]);
-    const std::size_t length = units.character_at(content_stop) - start;
-    if (HWY_LIKELY(length < lengths)) {
-      for (std::size_t piece = 0; piece < width; ++piece) {
-        out = copy_piece<kCopyWidth>(lines.text, units, start, table[length * width + piece], out);
-      }
-    } else {
-      out = copy_long_line(lines.text, units, plan, start, length, out);
+  const std::size_t width = kGaps != 0 ? kGaps : plan.width;
+  const std::uint32_t* const stops = lines.stops;
+  const std::uint8_t* const ending_sizes = lines.ending_sizes;
+  const std::size_t count = lines.count;
+  GapSkipper<kCopyWidth, Units> skipper{units, lines.text, out};
+  std::size_t start = 0;
+  // The inner loop makes no call, so that all of its state stays in registers.
+  for (std::size_t i = 0; i < count; ++i) {
+    for (; i < count; ++i) {
+      const std::size_t stop = stops[i];
+      const std::size_t next_start = units.character_at(stop);
+      const std::size_t length = next_start - start - ending_sizes[i];
+      if (HWY_UNLIKELY(length >= lengths)) break;
+      for (std::size_t gap = 0; gap < width; ++gap)
+        skipper.skip(start, table[length * width + gap]);
+      new_stops[i] = static_cast<std::uint32_t>(skipper.written + stop - skipper.from);
+      start = next_start;
     }
-    std::memcpy(out, lines.text + content_stop, 2);
-    out += ending_size;
-    stops[i] = static_cast<std::uint32_t>(out - begin);
+    if (i == count) break;
+    const std::size_t next_start = units.character_at(stops[i]);
+    for (const Piece gap : plan.gaps_of(next_start - start - ending_sizes[i])) {
+      skipper.skip(start, gap);
+    }
+    new_stops[i] = static_cast<std::uint32_t>(skipper.written + stops[i] - skipper.from);
+    start = next_start;
   }
+  skipper.copy_up_to(lines.text_size);
 }
 
 template <std::size_t kCopyWidth, class Units>
@@ -102,14 +114,12 @@ void slice_at_width(const detail::Lines& lines, SlicePlan& plan, Units units, ch
   slice_lines<kCopyWidth, 0>(lines, plan, units, out, stops);
 }
 
-// The longest piece of a line that is well above this block's average.
-std::size_t longest_likely_piece(const detail::Lines& lines, const SlicePlan& plan) {
+// What is left of a line that is well above this block's average.
+std::size_t longest_likely_copy(const detail::Lines& lines, const SlicePlan& plan) {
   const std::size_t length = std::min(2 * lines.text_size / lines.count, plan.lengths - 1);
-  std::size_t longest = 0;
-  for (const Piece piece : std::span(plan.table + length * plan.width, plan.width)) {
-    longest = std::max<std::size_t>(longest, piece.size);
-  }
-  return longest;
+  std::size_t kept = length + lines.ending_sizes[0];
+  for (const Piece gap : std::span(plan.table + length * plan.width, plan.width)) kept -= gap.size;
+  return kept;
 }
 
 }  // namespace
@@ -123,7 +133,7 @@ void index_characters(std::string_view text, const CharacterIndex& index) {
     std::uint64_t bits = ~bits_where(text.data() + word * kStride, [](auto bytes) HWY_ATTR {
       return hn::Eq(hn::And(bytes, splat('\xc0')), splat('\x80'));
     });
-    // The end of the text counts as one more character, so that a piece can stop there.
+    // The end of the text counts as one more character, so that a gap can stop there.
     if (word == last_word) bits |= ~low_bits(text.size() % kStride);
     out.first_bytes[word] = bits;
     out.characters_before[word] = characters;
@@ -138,7 +148,7 @@ void slice(const detail::Lines& lines, SlicePlan& plan, const CharacterIndex* in
            std::uint32_t* stops) {
   if (lines.count == 0) return;
   if (index != nullptr) return slice_at_width<64>(lines, plan, Characters{*index}, out, stops);
-  const std::size_t longest = longest_likely_piece(lines, plan);
+  const std::size_t longest = longest_likely_copy(lines, plan);
   if (longest <= 16) return slice_at_width<16>(lines, plan, Bytes{}, out, stops);
   if (longest <= 32) return slice_at_width<32>(lines, plan, Bytes{}, out, stops);
   slice_at_width<64>(lines, plan, Bytes{}, out, stops);

@@ -15,16 +15,16 @@ struct Piece {
   std::uint32_t size = 0;
 };
 
-// Which pieces of a line to keep, given its length.
+// The gaps to leave out of a line, given its length: ascending, and within the line.
 class SlicePlan {
  public:
-  // For each length below `lengths`, `width` pieces, of which the last may be empty.
+  // For each length below `lengths`, `width` gaps, of which the last may be empty.
   const Piece* table = nullptr;
   std::size_t lengths = 0;
   std::size_t width = 0;
 
   // For longer lines. The result is valid until the next call.
-  virtual std::span<const Piece> pieces_of(std::size_t length) = 0;
+  virtual std::span<const Piece> gaps_of(std::size_t length) = 0;
 
  protected:
   ~SlicePlan() = default;
@@ -44,8 +44,8 @@ struct CharacterIndex {
 
 void index_characters(std::string_view text, const CharacterIndex& index);
 
-// Writes the planned pieces and the ending of each line to `out`, and where each line then stops to
-// `stops`. Without an index, characters are bytes.
+// Writes the lines without their gaps to `out`, and where each line then stops to `stops`. The
+// lines are all of their text, side by side. Without an index, characters are bytes.
 void slice(const detail::Lines& lines, SlicePlan& plan, const CharacterIndex* index, char* out,
            std::uint32_t* stops);
 

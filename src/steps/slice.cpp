@@ -11,22 +11,22 @@
 namespace linemill {
 namespace {
 
-// What to keep of a line of each ordinary length, worked out once.
-struct PieceTable {
-  PieceTable(std::string_view list_text, bool drop) : list(list_text), invert(drop) {
+// What to leave out of a line of each ordinary length, worked out once.
+struct GapTable {
+  GapTable(std::string_view list_text, bool keep) : list(list_text), invert(keep) {
     // A very long list gets a shorter table, to bound its size and the time to build it.
     constexpr std::size_t kMostLengths = 1024;
-    constexpr std::size_t kMostPieces = 32 * 1024;
-    lengths = std::clamp<std::size_t>(kMostPieces / list.ranges().size(), 1, kMostLengths);
+    constexpr std::size_t kMostGaps = 32 * 1024;
+    lengths = std::clamp<std::size_t>(kMostGaps / list.ranges().size(), 1, kMostLengths);
     std::vector<simd::Piece> row;
     for (std::size_t length = 0; length < lengths; ++length) {
       list.resolve(length, invert, row);
       width = std::max(width, row.size());
     }
-    pieces.resize(lengths * width);
     for (std::size_t length = 0; length < lengths; ++length) {
       list.resolve(length, invert, row);
-      std::copy(row.begin(), row.end(), &pieces[length * width]);
+      row.resize(width, {static_cast<std::uint32_t>(length), 0});
+      gaps.insert(gaps.end(), row.begin(), row.end());
     }
   }
 
@@ -34,18 +34,18 @@ struct PieceTable {
   bool invert;
   std::size_t lengths;
   std::size_t width = 1;
-  std::vector<simd::Piece> pieces;
+  std::vector<simd::Piece> gaps;
 };
 
 class Slice final : public Stage, private simd::SlicePlan {
  public:
-  Slice(std::shared_ptr<const PieceTable> plan, const StageContext& context)
+  Slice(std::shared_ptr<const GapTable> plan, const StageContext& context)
       : plan_(std::move(plan)),
         context_(context),
         first_bytes_(context.budget),
         characters_before_(context.budget),
         word_of_(context.budget) {
-    table = plan_->pieces.data();
+    table = plan_->gaps.data();
     lengths = plan_->lengths;
     width = plan_->width;
   }
@@ -53,6 +53,7 @@ class Slice final : public Stage, private simd::SlicePlan {
   std::unique_ptr<Stage> fork() const override { return std::make_unique<Slice>(plan_, context_); }
 
   void apply(Batch& batch) override {
+    batch.text();
     std::optional<simd::CharacterIndex> index;
     if (!context_.text.bytes && !batch.is_ascii()) index = index_characters(batch);
     const Lines lines = batch.lines();
@@ -62,9 +63,9 @@ class Slice final : public Stage, private simd::SlicePlan {
   }
 
  private:
-  std::span<const simd::Piece> pieces_of(std::size_t length) override {
-    plan_->list.resolve(length, plan_->invert, long_line_pieces_);
-    return long_line_pieces_;
+  std::span<const simd::Piece> gaps_of(std::size_t length) override {
+    plan_->list.resolve(length, plan_->invert, long_line_gaps_);
+    return long_line_gaps_;
   }
 
   static void reject_invalid_lines(Batch& batch) {
@@ -86,24 +87,24 @@ class Slice final : public Stage, private simd::SlicePlan {
     return index;
   }
 
-  std::shared_ptr<const PieceTable> plan_;
+  std::shared_ptr<const GapTable> plan_;
   StageContext context_;
-  std::vector<simd::Piece> long_line_pieces_;
+  std::vector<simd::Piece> long_line_gaps_;
   Buffer<std::uint64_t> first_bytes_;
   Buffer<std::uint32_t> characters_before_;
   Buffer<std::uint32_t> word_of_;
 };
 
-template <bool kInvert>
+template <bool kKeeps>
 std::unique_ptr<Stage> make_slice(const Step& step, const StageContext& context) {
-  return std::make_unique<Slice>(std::make_shared<PieceTable>(step.arguments[0], kInvert), context);
+  return std::make_unique<Slice>(std::make_shared<GapTable>(step.arguments[0], kKeeps), context);
 }
 
 }  // namespace
 
 extern const StepKind kKeep{"keep", "LIST", "keep the listed characters of each line",
-                            make_slice<false>};
-extern const StepKind kDrop{"drop", "LIST", "remove the listed characters of each line",
                             make_slice<true>};
+extern const StepKind kDrop{"drop", "LIST", "remove the listed characters of each line",
+                            make_slice<false>};
 
 }  // namespace linemill

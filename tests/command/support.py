@@ -35,7 +35,9 @@ def error(*arguments, status=1, **options):
 
 def shell(script):
     """The stdout of a bash script that must succeed."""
-    result = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT)
+    result = subprocess.run(
+        ["bash", "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout
 
