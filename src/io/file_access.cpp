@@ -59,7 +59,12 @@ class DirectAccess final : public FileAccess {
                                os::DirectReads::kAlignment, kMiB)),
         memory_(context.budget),
         reads_(file, kSlots) {
-    memory_.reserve(kSlots * piece_size_);
+    const std::size_t size = kSlots * piece_size_;
+    const std::size_t slack = size >= os::DirectReads::kHugePage ? os::DirectReads::kHugePage : 0;
+    slots_ = memory_.reserve(size + slack);
+    if (slack == 0) return;
+    slots_ += slack - reinterpret_cast<std::uintptr_t>(slots_) % slack;
+    os::DirectReads::prefer_huge_pages({slots_, size});
   }
 
   bool needs_order() const override { return true; }
@@ -91,7 +96,7 @@ class DirectAccess final : public FileAccess {
     return {memory_of(piece), reads_.finish(piece % kSlots)};
   }
 
-  char* memory_of(std::uint64_t piece) const { return &memory_[piece % kSlots * piece_size_]; }
+  char* memory_of(std::uint64_t piece) const { return slots_ + piece % kSlots * piece_size_; }
 
   std::uint64_t size_;
   std::size_t piece_size_;
@@ -99,6 +104,7 @@ class DirectAccess final : public FileAccess {
   std::uint64_t next_ = 0;
   std::uint64_t started_ = 0;
   Buffer<char> memory_;  // outlives the reads
+  char* slots_ = nullptr;
   os::DirectReads reads_;
 };
 

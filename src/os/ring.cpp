@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <liburing.h>
+#include <sys/mman.h>
 
 #include "os/call.hpp"
 #include "os/paths.hpp"
@@ -32,6 +33,10 @@ DirectReads::~DirectReads() {
   while (in_flight_ > 0 && (collect_one() == 0 || errno == EINTR)) {
   }
   io_uring_queue_exit(ring_.get());
+}
+
+void DirectReads::prefer_huge_pages(std::span<char> memory) {
+  attempt("advise", [&] { return madvise(memory.data(), memory.size(), MADV_HUGEPAGE); });
 }
 
 void DirectReads::start(unsigned slot, std::span<char> into, std::uint64_t offset) {

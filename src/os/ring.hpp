@@ -23,6 +23,10 @@ class DirectReads {
   // Waits for the reads in flight, since the kernel writes to their memory until they end.
   ~DirectReads();
 
+  // Memory in huge pages reaches the device as a few large transfers, not as one for every page.
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  static void prefer_huge_pages(std::span<char> memory);
+
   void start(unsigned slot, std::span<char> into, std::uint64_t offset);
   // Waits for the read, and returns its size, which may be short of what the file has.
   std::size_t finish(unsigned slot);
