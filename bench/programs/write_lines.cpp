@@ -32,6 +32,12 @@ void with_print(Path path, long count) {
   out.close();
 }
 
+void with_print_spec(Path path, long count) {
+  linemill::Output out(path);
+  for (long i = 0; i < count; ++i) out.print("{:d}\n", i);
+  out.close();
+}
+
 void with_fmt(Path path, long count) {
   auto out = fmt::output_file(path);
   for (long i = 0; i < count; ++i) out.print("{}\n", i);
@@ -87,6 +93,7 @@ int main(int argc, char** argv) {
       {"each_call", [](Path path, long n) { with_line(path, n, {.flush = Flush::each_call}); }},
       {"when_full", [](Path path, long n) { with_line(path, n, {.flush = Flush::when_full}); }},
       {"print", with_print},
+      {"print_spec", with_print_spec},
       {"fmt", with_fmt},
       {"to_chars", with_to_chars},
       {"fprintf", with_fprintf},

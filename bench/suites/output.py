@@ -8,6 +8,7 @@ def integer_lines(count: int) -> Row:
         "Output::line": "line",
         "Output::line, background": "background",
         "Output::print": "print",
+        "Output::print, {:d}": "print_spec",
         "to_chars into a buffer": "to_chars",
         "fmt::output_file": "fmt",
         "ofstream": "ofstream",

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <linemill/error.hpp>
+#include <linemill/plain_format.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,14 +18,14 @@
 #define LINEMILL_ERROR(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::error, __VA_ARGS__)
 #define LINEMILL_WARNING(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::warning, __VA_ARGS__)
 #define LINEMILL_INFO(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::info, __VA_ARGS__)
-#ifndef LINEMILL_NO_DEBUG_LOG
-#define LINEMILL_DEBUG(log, ...) LINEMILL_LOG(log, ::linemill::LogLevel::debug, __VA_ARGS__)
-#else
-// Leaves no code, yet the format is still checked and the arguments count as used.
-#define LINEMILL_DEBUG(log, ...)                                                      \
-  do {                                                                                \
-    if constexpr (false) LINEMILL_LOG(log, ::linemill::LogLevel::debug, __VA_ARGS__); \
+#define LINEMILL_DEBUG(log, ...)                                                                   \
+  do {                                                                                             \
+    if constexpr (LINEMILL_DEBUG_LOG) LINEMILL_LOG(log, ::linemill::LogLevel::debug, __VA_ARGS__); \
   } while (false)
+
+// As 0, it leaves no code for LINEMILL_DEBUG, whose format is still checked.
+#ifndef LINEMILL_DEBUG_LOG
+#define LINEMILL_DEBUG_LOG 1
 #endif
 
 #define LINEMILL_LOG(log, level, ...)                                                        \
@@ -63,7 +64,9 @@ class Log {
   // Adds an entry whatever the Log's level. Refers to no argument once it has returned.
   template <class... Args>
   void write(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
-    if constexpr ((kIsPlain<std::decay_t<Args>> && ...)) {
+    // Numbers and strings are copied, and formatted later. Any other type may point to memory that
+    // will be gone by then.
+    if constexpr ((detail::kIsPlain<Args> && ...)) {
       const fmt::string_view text = format;
       enqueue(level, std::string_view(text.data(), text.size()), plain(args)...);
     } else {
@@ -78,24 +81,12 @@ class Log {
   class State;
   using Render = void (*)(const char* stored, fmt::memory_buffer& text);
 
-  // Numbers and strings are copied, and formatted later. Any other type may point to memory that
-  // will be gone by then.
-  template <class T>
-  static constexpr bool kIsPlain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
-                                   std::is_same_v<T, std::string_view> ||
-                                   std::is_same_v<T, const char*> || std::is_same_v<T, char*>;
-
   template <class T>
   static auto plain(const T& value) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      return value;
-    } else if constexpr (std::is_bounded_array_v<T>) {
-      const std::string_view array(value, sizeof value);
-      return array.substr(0, array.find('\0'));
-    } else if constexpr (std::is_pointer_v<T>) {
-      return std::string_view(value != nullptr ? value : "(null)");
+    if constexpr (detail::kIsText<T>) {
+      return detail::text_of(value);
     } else {
-      return std::string_view(value);
+      return value;
     }
   }
 
@@ -139,10 +130,13 @@ class Log {
   static void render(const char* stored, fmt::memory_buffer& text) {
     const auto format = load<std::string_view>(stored);
     const auto fill = [&](const auto&... values) {
-      std::string_view rest = format;
-      const bool bare = ((copy_to_field(text, rest) && (append(text, values), true)) && ...);
-      if (bare && !copy_to_field(text, rest) && rest.empty()) return;
-      format_entry(text, format, fmt::make_format_args(values...));
+      std::array<std::string_view, sizeof...(Values) + 1> literals;
+      if (!detail::split_at_fields(format, literals)) {
+        return format_entry(text, format, fmt::make_format_args(values...));
+      }
+      std::size_t next = 0;
+      ((append(text, literals[next++]), append(text, values)), ...);
+      append(text, literals[next]);
     };
     std::apply(fill, std::tuple<Values...>{load<Values>(stored)...});
   }
@@ -156,8 +150,6 @@ class Log {
     unlock_entry(level);
   }
 
-  // Moves `format` to `text` up to its first brace. True if that began a "{}", which is skipped.
-  static bool copy_to_field(fmt::memory_buffer& text, std::string_view& format);
   static void format_entry(fmt::memory_buffer& text, std::string_view format,
                            fmt::format_args args);
   // Room for `size` bytes in the queue, which stays locked until unlock_entry().

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <linemill/error.hpp>
+#include <linemill/plain_format.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -53,7 +54,7 @@ class Output {
 
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
-    put_formatted(format, fmt::make_format_args(args...));
+    if (!try_put_plain(format, args...)) put_formatted(format, fmt::make_format_args(args...));
     if (flush_each_call_) flush();
   }
 
@@ -77,16 +78,24 @@ class Output {
       put_integer(value);
     } else if constexpr (std::is_same_v<T, double> || std::is_same_v<T, float>) {
       put_real(value);
-    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
-      put_text(value);
-    } else if constexpr (std::is_same_v<std::remove_extent_t<T>, char>) {
-      const std::string_view array(value, sizeof value);
-      put_text(array.substr(0, array.find('\0')));
-    } else if constexpr (std::is_same_v<T, const char*> || std::is_same_v<T, char*>) {
-      put_text(value != nullptr ? value : "(null)");
+    } else if constexpr (detail::kIsText<T>) {
+      put_text(detail::text_of(value));
     } else {
       put_formatted("{}", fmt::make_format_args(value));
     }
+  }
+
+  template <class... Values>
+  bool try_put_plain(fmt::string_view format, const Values&... values) {
+    if constexpr ((detail::kIsPlain<Values> && ...)) {
+      std::array<std::string_view, sizeof...(Values) + 1> literals;
+      if (!detail::split_at_fields({format.data(), format.size()}, literals)) return false;
+      std::size_t next = 0;
+      ((put_text(literals[next++]), put(values)), ...);
+      put_text(literals[next]);
+      return true;
+    }
+    return false;
   }
 
   // The cursor, with room behind it for any one number.

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <condition_variable>
 #include <exception>
 #include <linemill/log.hpp>
@@ -199,18 +198,8 @@ void Log::unlock_entry(LogLevel level) {
   state_->unlock_entry(level);
 }
 
-bool Log::copy_to_field(fmt::memory_buffer& text, std::string_view& format) {
-  const auto brace = std::ranges::find_if(format, [](char c) { return c == '{' || c == '}'; });
-  text.append(format.begin(), brace);
-  format = {brace, format.end()};
-  if (!format.starts_with("{}")) return false;
-  format.remove_prefix(2);
-  return true;
-}
-
 void Log::format_entry(fmt::memory_buffer& text, std::string_view format, fmt::format_args args) {
   try {
-    text.clear();
     fmt::vformat_to(fmt::appender(text), format, args);
   } catch (const fmt::format_error& error) {
     text.clear();

@@ -205,16 +205,22 @@ TEST_F(Logs, HaveWrittenAllBeforeAnErrorWhenItReturns) {
             (Strings{"OLD", "INFO block 1 took 1.2", "WARNING {slow}", "ERROR x false"}));
 }
 
-TEST_F(Logs, FormatAsFmtDoes) {
+TEST_F(Logs, AndOutputsFormatAsFmtDoes) {
   Log log(path);
+  Output out(scratch.path("out"));
   Strings expected;
+  std::string joined;
   for (const char* format : {"", "{}", "{}{}{}", "a{}b{}c{}d", "{} {{}} {}", "{}}}", "{2}{0}",
                              "{} {:>6} {:e}", "{{{}}}"}) {
     LINEMILL_INFO(log, fmt::runtime(format), LLONG_MIN, "{}", 0.1F);
     expected.push_back("INFO " + fmt::format(fmt::runtime(format), LLONG_MIN, "{}", 0.1F));
+    out.print(fmt::runtime(format), LLONG_MIN, "{}", 0.1F);
+    joined += expected.back().substr(5);
   }
   log.flush();
+  out.close();
   EXPECT_EQ(entries(), expected);
+  EXPECT_EQ(scratch.read("out"), joined);
 }
 
 TEST_F(Logs, WriteWithoutBeingAsked) {
@@ -248,6 +254,9 @@ TEST_F(Logs, EvaluateNothingForALevelThatIsOff) {
     Log log(path);
     LINEMILL_DEBUG(log, "{}", ++evaluated);
     log.set_level(LogLevel::debug);
+    LINEMILL_DEBUG(log, "{}", ++evaluated);
+#undef LINEMILL_DEBUG_LOG
+#define LINEMILL_DEBUG_LOG 0
     LINEMILL_DEBUG(log, "{}", ++evaluated);
   }
   EXPECT_EQ(entries(), Strings{"DEBUG 1"});
