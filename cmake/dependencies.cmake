@@ -5,6 +5,7 @@ find_package(fmt 8 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(linemill_deps REQUIRED IMPORTED_TARGET GLOBAL
   libhwy>=1.0
+  libisal
   libpcre2-8>=10.39
   libxxhash>=0.8
   liburing

@@ -2,6 +2,7 @@
 
 #include <linemill/error.hpp>
 #include <linemill/records/fields.hpp>
+#include <linemill/records/views.hpp>
 #include <span>
 
 // Lists the public fields of a struct that are stored, up to 256 of them. It goes after the struct,

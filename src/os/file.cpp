@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -161,6 +162,11 @@ bool File::try_reserve(std::uint64_t offset, std::uint64_t size) const {
 
 void File::try_widen_pipe() const {
   attempt("widen", [&] { return fcntl(descriptor_, F_SETPIPE_SZ, static_cast<int>(kMiB)); });
+}
+
+bool File::try_lock() const {
+  return attempt("lock", [&] { return flock(descriptor_, LOCK_EX | LOCK_NB); }) == 0 ||
+         errno != EWOULDBLOCK;
 }
 
 void File::sync() const {

@@ -74,6 +74,9 @@ class File {
   bool try_reserve(std::uint64_t offset, std::uint64_t size) const;
   // Asks for a pipe to hold more, so that each side is woken less often.
   void try_widen_pipe() const;
+  // An advisory lock, held until the file is closed. False only if somebody else has it: where the
+  // file system has no locks, the work goes on without.
+  bool try_lock() const;
   void sync() const;
   // Unlike the destructor, reports failure: close can be the first call to see a full disk.
   void close();
