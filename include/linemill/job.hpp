@@ -33,6 +33,7 @@ struct Job {
   TextOptions text;
   std::optional<std::uint64_t> seed;  // without one, each run draws its own
 
+  std::string encoding;  // empty is UTF-8
   std::uint64_t skip = 0;
   std::uint64_t max_line = std::uint64_t{256} << 20;
   bool sync = false;

@@ -22,4 +22,25 @@ class Budget {
   std::atomic<std::uint64_t> used_ = 0;
 };
 
+// Memory that is not in a Buffer, such as a library's, charged for as long as this lives.
+class Charge {
+ public:
+  explicit Charge(Budget& budget) : budget_(budget) {}
+  Charge(const Charge&) = delete;
+  Charge& operator=(const Charge&) = delete;
+  ~Charge() { budget_.refund(bytes_); }
+
+  // Throws as Budget::charge() does.
+  void set(std::uint64_t bytes) {
+    if (bytes > bytes_) budget_.charge(bytes - bytes_);
+    if (bytes < bytes_) budget_.refund(bytes_ - bytes);
+    bytes_ = bytes;
+  }
+  void add(std::uint64_t bytes) { set(bytes_ + bytes); }
+
+ private:
+  Budget& budget_;
+  std::uint64_t bytes_ = 0;
+};
+
 }  // namespace linemill

@@ -57,6 +57,8 @@ constexpr Option kInput[] = {
      [](Command& c, Value v) {
        c.job.text.eol = choice_of<Eol>(v, {{"lf", Eol::lf}, {"cr", Eol::cr}, {"nul", Eol::nul}});
      }},
+    {"encoding", 0, "NAME", "decode the input from gbk, latin1 or another of iconv's",
+     [](Command& c, Value v) { c.job.encoding = v; }},
     {"skip", 0, "N", "leave out the first N lines of each input",
      [](Command& c, Value v) { c.job.skip = count_of(v); }},
     {"max-line", 0, "SIZE", "refuse a longer line (256M; at most 2G)",

@@ -13,6 +13,7 @@ class LineSource final : public Source {
  public:
   LineSource(std::vector<Input> inputs, const Job& job, Runtime& runtime)
       : inputs_(std::move(inputs)),
+        encoding_(job.encoding),
         runtime_(runtime),
         framing_(runtime.gate),
         framer_(job, runtime.limits.oversize(), runtime.gate, runtime.budget) {}
@@ -33,6 +34,9 @@ class LineSource final : public Source {
         const auto turn = source_.framing_.enter(batch.ticket);
         oversize_turn_ = source_.framer_.frame(chunk_, batch);
         batch_end_ = chunk_.end_offset - source_.framer_.carried();
+        if (!chunk_.damage.empty()) {
+          batch.stop_at({static_cast<std::uint32_t>(batch.original_size()), chunk_.damage, {}});
+        }
         if (batch.stop()) source_.runtime_.close_after(batch.ticket.sequence);
       }
       source_.framer_.check_lengths(batch);
@@ -77,7 +81,7 @@ class LineSource final : public Source {
     batch.input_name = inputs_[current_].name;
     batch.starts_input = reader_ == nullptr;
     if (batch.starts_input) {
-      OpenInput open = open_input(inputs_[current_], runtime_.read_context(), chunk);
+      OpenInput open = open_input(inputs_[current_], runtime_.read_context(), chunk, encoding_);
       reader_ = std::move(open.reader);
       if (open.has_mark && current_ == 0) batch.preamble = kByteOrderMark;
     } else {
@@ -92,6 +96,7 @@ class LineSource final : public Source {
   }
 
   const std::vector<Input> inputs_;
+  const std::string encoding_;
   Runtime& runtime_;
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
@@ -135,6 +140,7 @@ std::vector<Input> inputs_of(const Job& job) {
 
 std::unique_ptr<Source> make_line_source(std::vector<Input> inputs, const Job& job,
                                          Runtime& runtime) {
+  check_encoding(job.encoding);
   if (const auto total = total_size(inputs)) runtime.bytes_total = *total;
   return std::make_unique<LineSource>(std::move(inputs), job, runtime);
 }

@@ -27,10 +27,10 @@ Limits Limits::of(const Job& job) {
   const std::uint64_t block_bytes = limits.memory / kBlocksPerWorker;
   limits.threads = std::clamp<std::uint64_t>(block_bytes / kSmallestChosenBlock, 1,
                                              job.threads != 0 ? job.threads : os::usable_cpus());
-  limits.block_size =
-      job.block_size != 0
-          ? job.block_size
-          : std::min<std::size_t>(kUsualBlock, std::bit_floor(block_bytes / limits.threads));
+  limits.largest_block = block_bytes / limits.threads;
+  limits.block_size = job.block_size != 0 ? job.block_size
+                                          : std::min<std::size_t>(
+                                                kUsualBlock, std::bit_floor(limits.largest_block));
   return limits;
 }
 

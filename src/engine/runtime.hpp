@@ -28,6 +28,7 @@ struct Limits {
   std::uint64_t memory;
   std::size_t block_size;
   Io io;
+  std::size_t largest_block;  // that the memory allows every worker
 };
 
 // What the threads of one run share: its limits, its progress, and how it ends. Thread-safe.
@@ -36,7 +37,7 @@ class Runtime {
   Runtime(const TextOptions& text_options, const Limits& job_limits);
 
   ReadContext read_context() {
-    return {budget, limits.block_size, stop_reading, bytes_read, limits.io};
+    return {budget, limits.block_size, stop_reading, bytes_read, limits.io, limits.largest_block};
   }
   StageContext stage_context() { return {text, gate, budget}; }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/compression.hpp"
 #include "io/reader.hpp"
 #include "os/file.hpp"
 
@@ -31,10 +32,20 @@ struct Input {
 
 struct OpenInput {
   std::shared_ptr<Reader> reader;
-  bool has_mark = false;
+  bool has_mark = false;  // UTF-8's, which the output repeats
+
+  // How the text is stored.
+  Compression compression = Compression::none;
+  std::string encoding;  // as iconv names it; empty if the text is not decoded
+  bool has_encoded_mark = false;
 };
 
-// Opens the input and reads its first chunk, which is then filled and has no byte-order mark.
-OpenInput open_input(const Input& input, const ReadContext& context, Chunk& first);
+// Opens the input and reads its first chunk, which is then filled and has no byte-order mark. The
+// reader gives the text decompressed, and decoded if it has UTF-16's mark or `encoding` is given.
+OpenInput open_input(const Input& input, const ReadContext& context, Chunk& first,
+                     const std::string& encoding = {});
+
+// Throws a usage Error unless `encoding` is empty or one that open_input() can decode.
+void check_encoding(const std::string& encoding);
 
 }  // namespace linemill

@@ -6,6 +6,7 @@
 #include <linemill/job.hpp>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/buffer.hpp"
@@ -16,7 +17,7 @@ namespace linemill {
 
 // A run of one input's bytes, cut without regard to records.
 struct Chunk {
-  explicit Chunk(Budget& budget) : buffer(budget) {}
+  explicit Chunk(Budget& budget) : buffer(budget), stored{Buffer<char>(budget)} {}
 
   // Makes `bytes` a new run of `size` bytes, for a reader to fill. Room is left in front of it for
   // the start of a record that began in the chunk before.
@@ -34,6 +35,18 @@ struct Chunk {
   bool filled = true;            // false while Reader::fill() has yet to bring the bytes
   bool last = false;             // of its input
   bool stalled = false;          // the next chunk may be long in coming
+  // What is wrong with the input right after these bytes. Such a chunk is never `last`, and asking
+  // for the next one throws.
+  std::string damage;
+
+  // What a decompressing reader's claim() leaves for its fill().
+  struct Stored {
+    std::string_view view() const { return {buffer.data(), size}; }
+
+    Buffer<char> buffer;
+    std::size_t size = 0;
+    std::uint64_t offset = 0;
+  } stored;
 };
 
 // What all the readers of a job share.
@@ -43,6 +56,13 @@ struct ReadContext {
   const os::Event& stop;                   // ends a wait for input
   std::atomic<std::uint64_t>& bytes_read;  // as stored, for progress
   Io io = Io::read;
+  // How large a chunk may be where the input cannot be cut into blocks.
+  std::size_t largest_chunk = 0;
+
+  // For reading bytes a second time, which is no progress.
+  ReadContext counting_in(std::atomic<std::uint64_t>& counter) const {
+    return {budget, block_size, stop, counter, Io::read, largest_chunk};
+  }
 };
 
 // The bytes of one input.

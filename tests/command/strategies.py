@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from storage import store_somehow
 from support import cpu_levels, io_modes, read, run, write
 
 BLOCK_SIZES = [1, 2, 3, 7, 63, 64, 65, 500, 4096, 256 * 1024]
@@ -30,11 +31,12 @@ def run_somehow(random, arguments, inputs, suffix="", modes=None):
     """Runs the job on `inputs`, a list of file contents, under a strategy drawn from `random`.
 
     The files are named in0, in1... plus `suffix`. The last may come through standard input instead,
-    and then is "standard input" in messages.
+    and then is "standard input" in messages. Some are stored compressed, or as UTF-16.
     """
     size = sum(map(len, inputs))
     block = random.choice([each for each in BLOCK_SIZES if each * MOST_BLOCKS >= size] or BLOCK_SIZES[-1:])
     options = ["--block-size", block, "--threads", random.choice(THREADS), *random.choice(modes or MODES)]
+    ways, inputs = zip(*(store_somehow(random, data) for data in inputs))
     files = [write(f"in{i}{suffix}", data) for i, data in enumerate(inputs)]
     input_kind, output_kind = random.choice(INPUT_KINDS), random.choice(OUTPUT_KINDS)
     if output_kind == "file":
@@ -50,5 +52,5 @@ def run_somehow(random, arguments, inputs, suffix="", modes=None):
     if os.path.exists("out"):
         produced = read("out")
         os.remove("out")
-    strategy = f"{arguments} {options} from a {input_kind} at {level}"
+    strategy = f"{arguments} {options} stored {ways} from a {input_kind} at {level}"
     return Outcome(result.returncode, produced, result.stderr.decode(errors="replace"), strategy)
