@@ -37,6 +37,12 @@ struct Job {
   std::uint64_t skip = 0;
   std::uint64_t max_line = std::uint64_t{256} << 20;
   bool sync = false;
+  unsigned level = 0;  // 0 is the format's default
+  bool in_place = false;
+  // With either of these, `output` has a {} for each part's number.
+  std::uint64_t split = 0;
+  std::uint64_t split_lines = 0;
+  bool force = false;
   Io io = Io::read;
 
   // 0 chooses the default.

@@ -13,8 +13,7 @@ namespace linemill {
 namespace {
 
 bool is_same_name(const std::string& a, const std::string& b) {
-  const auto name = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
-  if (name(a) != name(b)) return false;
+  if (os::name_of(a) != os::name_of(b)) return false;
   const auto folder_a = os::status_of(os::folder_of(a));
   const auto folder_b = os::status_of(os::folder_of(b));
   return folder_a && folder_b && os::same_file(*folder_a, *folder_b);

@@ -2,6 +2,7 @@
 #include <linemill/log.hpp>
 
 #include "api/job_log.hpp"
+#include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/sinks.hpp"
@@ -42,7 +43,9 @@ Stats run_on_memory(const Job& job, std::string_view text, std::string& result,
 
 Stats run(const Job& job, const Control& control) {
   if (control.log != nullptr) require_log_apart(job, control.log->target());
-  return logging(job, control, [&] { return run_on_files(job, control); });
+  return logging(job, control, [&] {
+    return job.in_place ? edit_in_place(job, control, run_on_files) : run_on_files(job, control);
+  });
 }
 
 std::string transform(const Job& job, std::string_view text, const Control& control) {

@@ -27,7 +27,8 @@ void run_job(const Command& command) {
   control.log = log.get();
   control.progress = [&](const Progress& progress) { bar.draw(progress); };
   // A job that only writes to standard output has nothing to clean up.
-  if (command.job.output != "-" || log) control.cancel = &cancel_on_signals();
+  if (command.job.output != "-" || command.job.in_place || log)
+    control.cancel = &cancel_on_signals();
 
   const Stats stats = run(command.job, control);
   bar.finish(stats);

@@ -71,6 +71,19 @@ constexpr Option kOutput[] = {
        if (c.job.output != "-") fail_usage("a job has one output");
        c.job.output = v;
      }},
+    {"level", 0, "N", "how hard to compress an output named .gz (6) or .zst (3)",
+     [](Command& c, Value v) { c.job.level = positive_count_of(v); }},
+    {"in-place", 0, "", "replace each FILE with its own result",
+     [](Command& c, Value) { c.job.in_place = true; }},
+    {"split", 0, "SIZE", "write parts of at most SIZE, named by -o 'part-{}.txt'",
+     [](Command& c, Value v) { c.job.split = size_of(v); }},
+    {"split-lines", 0, "N", "write parts of at most N records",
+     [](Command& c, Value v) {
+       c.job.split_lines = count_of(v);
+       if (c.job.split_lines == 0) fail_usage("must be at least 1");
+     }},
+    {"force", 0, "", "replace old parts; edit a file in place that has hard links",
+     [](Command& c, Value) { c.job.force = true; }},
     {"to-eol", 0, "lf|crlf", "rewrite every line ending",
      [](Command& c, Value v) {
        c.job.text.to_eol = choice_of<ToEol>(v, {{"lf", ToEol::lf}, {"crlf", ToEol::crlf}});

@@ -19,6 +19,7 @@ constexpr const char* kEraseLine = "\r\x1b[K";
 
 // Whether the job's data is shown on the terminal, or typed at it.
 bool uses_terminal(const Job& job) {
+  if (job.in_place) return false;
   const auto terminal = destination_status("/dev/stderr");
   const auto output = destination_status(job.output);
   if (job.output == "/dev/tty" || (terminal && output && os::same_file(*terminal, *output))) {

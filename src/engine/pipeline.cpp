@@ -10,28 +10,34 @@ namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(100);
 
-void throw_if_cancelled(const Control& control) {
-  if (control.cancel != nullptr && *control.cancel) {
-    throw Error("the job was cancelled", Error::Kind::cancelled);
-  }
-}
-
 void watch(Runtime& runtime, const Control& control, const os::Event& done) {
   try {
-    // A signal cuts the wait short, so that cancelling is prompt; progress keeps to its pace.
-    for (auto due = WorkClock::Clock::now() + kTick; !done.wait(kTick);) {
-      throw_if_cancelled(control);
-      runtime.check_output();
-      if (!control.progress || WorkClock::Clock::now() < due) continue;
-      control.progress(runtime.progress());
-      due = WorkClock::Clock::now() + kTick;
-    }
+    serve_control(
+        control, done, [&] { runtime.check_output(); }, [&] { return runtime.progress(); });
   } catch (...) {
     runtime.abort(std::current_exception());
   }
 }
 
 }  // namespace
+
+void throw_if_cancelled(const Control& control) {
+  if (control.cancel != nullptr && *control.cancel) {
+    throw Error("the job was cancelled", Error::Kind::cancelled);
+  }
+}
+
+void serve_control(const Control& control, const os::Event& done,
+                   const std::function<void()>& check, const std::function<Progress()>& progress) {
+  // A signal cuts the wait short, so that cancelling is prompt; progress keeps to its pace.
+  for (auto due = WorkClock::Clock::now() + kTick; !done.wait(kTick);) {
+    throw_if_cancelled(control);
+    check();
+    if (!control.progress || WorkClock::Clock::now() < due) continue;
+    control.progress(progress());
+    due = WorkClock::Clock::now() + kTick;
+  }
+}
 
 Stats run_pipeline(Runtime& runtime, const Control& control,
                    const std::function<void(Pipeline&)>& assemble) {

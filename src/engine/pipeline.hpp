@@ -61,4 +61,10 @@ struct Pipeline {
 Stats run_pipeline(Runtime& runtime, const Control& control,
                    const std::function<void(Pipeline&)>& assemble);
 
+void throw_if_cancelled(const Control& control);
+
+// Reports progress and calls `check` until `done` is set. Throws if the caller cancels.
+void serve_control(const Control& control, const os::Event& done,
+                   const std::function<void()>& check, const std::function<Progress()>& progress);
+
 }  // namespace linemill

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
+#include "io/compression.hpp"
 #include "os/machine.hpp"
 
 namespace linemill {
@@ -27,6 +28,11 @@ Limits Limits::of(const Job& job) {
   const std::uint64_t block_bytes = limits.memory / kBlocksPerWorker;
   limits.threads = std::clamp<std::uint64_t>(block_bytes / kSmallestChosenBlock, 1,
                                              job.threads != 0 ? job.threads : os::usable_cpus());
+  // A file that is edited in place may turn out to have any compression.
+  const Compression compression = job.in_place ? Compression::zstd : compression_named(job.output);
+  if (const auto each = Packing::of(compression, job.level, limits.memory).worker_memory()) {
+    limits.threads = std::clamp<std::uint64_t>(limits.memory / 2 / each, 1, limits.threads);
+  }
   limits.largest_block = block_bytes / limits.threads;
   limits.block_size = job.block_size != 0 ? job.block_size
                                           : std::min<std::size_t>(

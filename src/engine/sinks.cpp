@@ -1,18 +1,21 @@
 #include "engine/sinks.hpp"
 
-#include "io/destination.hpp"
-#include "io/ordered_writer.hpp"
+#include "base/error.hpp"
+#include "engine/sinks/in_place_sink.hpp"
+#include "engine/sinks/split_sink.hpp"
+#include "io/file_writer.hpp"
 
 namespace linemill {
 namespace {
 
 class FileSink final : public Sink {
  public:
-  FileSink(const Job& job, Runtime& runtime)
+  FileSink(const Job& job, const Packing& packing, Runtime& runtime)
       : budget_(runtime.budget),
+        packing_(packing),
         destination_(job.output, job.sync, &runtime.aborted),
         placing_(runtime.gate),
-        writer_(destination_, runtime.budget) {
+        writer_(destination_, packing, runtime.gate, runtime.budget) {
     if (!destination_.is_regular()) runtime.watch_output(destination_.file());
   }
 
@@ -27,27 +30,31 @@ class FileSink final : public Sink {
  private:
   class FileDrain final : public Drain {
    public:
-    explicit FileDrain(FileSink& sink) : sink_(sink), scratch_(sink.budget_) {}
+    explicit FileDrain(FileSink& sink)
+        : sink_(sink),
+          compressor_(Compressor::make(sink.packing_, sink.budget_)),
+          work_(sink.budget_) {}
 
     void write(Batch& batch) override {
-      OrderedWriter& writer = sink_.writer_;
+      using enum FileWriter::Then;
+      const auto then = batch.ends_well() ? end : batch.stalled || batch.ends_job() ? flush : more;
       auto turn = sink_.placing_.enter(batch.ticket);
-      writer.perform(writer.place(batch.owed_ending, false, scratch_));
-      writer.perform(writer.place(batch.preamble, false, scratch_));
-      const auto placed = writer.place(batch.text(), batch.stalled || batch.ends_job(), scratch_);
+      sink_.writer_.add({batch.owed_ending, batch.preamble, batch.text()}, then, work_);
       turn.reset();
-      writer.perform(placed);
+      sink_.writer_.complete(work_, compressor_.get(), batch.ticket);
     }
 
    private:
     FileSink& sink_;
-    Buffer<char> scratch_;
+    std::unique_ptr<Compressor> compressor_;
+    FileWriter::Work work_;
   };
 
   Budget& budget_;
+  const Packing packing_;
   Destination destination_;
   Turnstile placing_;
-  OrderedWriter writer_;
+  FileWriter writer_;
 };
 
 class MemorySink final : public Sink {
@@ -77,7 +84,14 @@ class MemorySink final : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime) {
-  return std::make_unique<FileSink>(job, runtime);
+  if (job.in_place) return make_in_place_sink(job, runtime);
+  const Compression compression = compression_named(job.output);
+  if (job.level != 0 && compression == Compression::none) {
+    fail_usage("--level needs an output whose name ends in .gz or .zst");
+  }
+  const Packing packing = Packing::of(compression, job.level, runtime.limits.memory);
+  if (job.split != 0 || job.split_lines != 0) return make_split_sink(job, packing, runtime);
+  return std::make_unique<FileSink>(job, packing, runtime);
 }
 
 std::unique_ptr<Sink> make_memory_sink(std::string& result, Runtime& runtime) {

@@ -53,14 +53,20 @@ void AtomicFile::reserve_through(std::uint64_t end) {
   reserved_ = target;
 }
 
-void AtomicFile::seal() {
-  if (!file_.is_open()) return;
+void AtomicFile::complete() {
+  if (completed_) return;
   if (reserved_ > 0) file_.truncate(file_.status().st_size);
   if (os::status_of(path_)) {
     os::copy_attributes(path_, file_);
     sync_ = true;
   }
   if (sync_) file_.sync();
+  completed_ = true;
+}
+
+void AtomicFile::seal() {
+  if (!file_.is_open()) return;
+  complete();
   if (hidden_.empty()) {
     std::string name = hidden_name();
     os::link(file_, name);
@@ -69,15 +75,22 @@ void AtomicFile::seal() {
   file_.close();
 }
 
-void AtomicFile::publish() {
+void AtomicFile::take_name() {
   seal();
   os::rename(hidden_, path_);
   hidden_.clear();
-  if (!sync_) return;
+}
+
+void AtomicFile::publish() {
+  take_name();
+  if (sync_) sync_name(path_);
+}
+
+void sync_name(const std::string& path) {
   try {
-    os::sync_folder(os::folder_of(path_));
+    os::sync_folder(os::folder_of(path));
   } catch (const Error& error) {
-    fail("{} is complete and in place, but may not survive a power loss: {}", path_, error.what());
+    fail("{} is complete and in place, but may not survive a power loss: {}", path, error.what());
   }
 }
 

@@ -19,14 +19,23 @@ class AtomicFile {
   ~AtomicFile();
 
   const os::File& file() const { return file_; }
+  const std::string& path() const { return path_; }
 
   // Writes at `offset`, with disk space set aside ahead of it. Thread-safe.
   void write_at(os::File::Pieces pieces, std::uint64_t offset);
 
+  // Each of these four does those before it, if they are still to do.
+  // Gives the file its attributes and syncs it. It stays open, and without a name.
+  void complete();
   // Does all that can fail short of the rename, and closes the file under a hidden name. Several
   // files that belong together are all sealed before the first is published.
   void seal();
+  // The rename. One sync_name() afterwards serves all the files of a folder.
+  void take_name();
   void publish();
+
+  // Whether complete() has synced it.
+  bool is_synced() const { return sync_; }
 
  private:
   void reserve_through(std::uint64_t end);
@@ -34,6 +43,7 @@ class AtomicFile {
 
   std::string path_;
   bool sync_;
+  bool completed_ = false;
   os::File file_;
   std::string hidden_;
 
@@ -41,5 +51,8 @@ class AtomicFile {
   std::uint64_t reserved_ = 0;
   bool may_reserve_ = true;
 };
+
+// Makes the renames in this file's folder durable.
+void sync_name(const std::string& path);
 
 }  // namespace linemill

@@ -37,7 +37,7 @@ Destination::Destination(const std::string& path, bool sync, const os::Event* st
     if (path.empty()) fail_usage("the output's name is empty");
     const auto status = os::status_of(path);
     if (!status || os::is_regular(*status)) {
-      atomic_.emplace(path, sync);
+      atomic_ = std::make_unique<AtomicFile>(path, sync);
       return;
     }
     direct_ = open_special(path, S_ISFIFO(status->st_mode), stop);

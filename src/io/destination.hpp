@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -17,7 +18,9 @@ class Destination {
 
   const os::File& file() const { return atomic_ ? atomic_->file() : direct_; }
   // Null if the destination is written directly, and so only in order.
-  AtomicFile* atomic() { return atomic_ ? &*atomic_ : nullptr; }
+  AtomicFile* atomic() { return atomic_.get(); }
+  // Hands the file over, to be published with others. Nothing can be written afterwards.
+  std::unique_ptr<AtomicFile> release() { return std::move(atomic_); }
   bool is_regular() const { return regular_; }
 
   // Writes after what append() wrote before.
@@ -27,7 +30,7 @@ class Destination {
   void commit();
 
  private:
-  std::optional<AtomicFile> atomic_;
+  std::unique_ptr<AtomicFile> atomic_;
   os::File direct_;
   const os::Event* stop_;
   bool sync_;

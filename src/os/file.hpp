@@ -24,8 +24,14 @@ inline bool is_pipe_or_socket(const Status& status) {
   return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
 }
 
+using FileId = std::pair<dev_t, ino_t>;
+
+inline FileId id_of(const Status& status) {
+  return {status.st_dev, status.st_ino};
+}
+
 inline bool same_file(const Status& a, const Status& b) {
-  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+  return id_of(a) == id_of(b);
 }
 
 // An owned descriptor and the name that its errors carry. Calls that take an Event can wait for

@@ -82,6 +82,10 @@ std::uint64_t usable_memory() {
   return std::min(physical, own_cgroup_limits().memory.value_or(physical));
 }
 
+std::size_t descriptor_limit() {
+  return sysconf(_SC_OPEN_MAX);
+}
+
 std::uint64_t peak_memory() {
   // getrusage would also count what the parent had resident before it executed this program.
   std::ifstream status("/proc/self/status");

@@ -12,6 +12,9 @@ unsigned usable_cpus();
 // The machine's memory, or less if a cgroup says so.
 std::uint64_t usable_memory();
 
+// How many files this process may have open.
+std::size_t descriptor_limit();
+
 // The most memory that this process has had resident.
 std::uint64_t peak_memory();
 

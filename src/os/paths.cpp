@@ -1,5 +1,6 @@
 #include "os/paths.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/xattr.h>
@@ -7,6 +8,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "base/error.hpp"
@@ -84,6 +86,29 @@ std::string folder_of(const std::string& path) {
   const auto slash = path.rfind('/');
   if (slash == std::string::npos) return ".";
   return path.substr(0, slash == 0 ? 1 : slash);
+}
+
+std::string name_of(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+void list_folder(const std::string& path, const std::function<void(std::string_view)>& visit) {
+  std::unique_ptr<DIR, int (*)(DIR*)> folder(nullptr, closedir);
+  require("list", path, [&] {
+    folder.reset(opendir(path.c_str()));
+    return folder ? 0 : -1;
+  });
+  for (;;) {
+    const dirent* entry = nullptr;
+    require("list", path, [&] {
+      errno = 0;
+      entry = readdir(folder.get());
+      return errno == 0 ? 0 : -1;
+    });
+    if (entry == nullptr) return;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") visit(name);
+  }
 }
 
 void require_writable(const std::string& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,11 @@ std::string follow_links(std::string path);
 std::string proc_path(const File& file);
 
 std::string folder_of(const std::string& path);
+// What follows the last slash.
+std::string name_of(const std::string& path);
+
+// Calls `visit` with each name in the folder.
+void list_folder(const std::string& path, const std::function<void(std::string_view)>& visit);
 
 void require_writable(const std::string& path);
 

@@ -67,13 +67,20 @@ def as_utf16(random, data):
         text = data.decode()
     except UnicodeDecodeError:
         return None
-    return None if text.startswith((MARK, "\0")) else (MARK + text).encode(random.choice(["utf-16-le", "utf-16-be"]))
+    return (
+        None
+        if text.startswith((MARK, "\0"))
+        else (MARK + text).encode(random.choice(["utf-16-le", "utf-16-be"]))
+    )
 
 
 def store_somehow(random, data):
     """A name for the way, and bytes that must read as `data` does. Most often they are `data`."""
     way = ""
-    if data.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff")):
+    if (
+        data.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff"))
+        or data[1:4] == b"*M\x18"
+    ):
         return "as given", data
     if random.random() < 0.12 and (encoded := as_utf16(random, data)):
         way, data = "as_utf16 ", encoded

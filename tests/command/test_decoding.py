@@ -17,7 +17,9 @@ LAYERS = [storage.as_gzip, storage.as_bgzip, storage.as_zstd]
 
 
 def some_text(chance, lines, alphabet="abc  \téß大件😀\0"):
-    return "".join("x" + "".join(chance.choices(alphabet, k=chance.randrange(60))) + "\n" for _ in range(lines))
+    return "".join(
+        "x" + "".join(chance.choices(alphabet, k=chance.randrange(60))) + "\n" for _ in range(lines)
+    )
 
 
 def numbers(count):
@@ -31,15 +33,15 @@ def test_every_layering_reads_like_the_text_itself(seed):
         text = some_text(chance, chance.choice([0, 1, 8, 5000])).encode()
         stored = storage.as_utf16(chance, text) if is_utf16 else text
         stored = layer(chance, stored) if layer else stored
-        if stored[1:4] == b"*M\x18":  # A skippable frame, which run_somehow would compress again.
-            stored = zstd(b"") + stored
         outcome = run_somehow(chance, [], [stored, stored])
         assert (outcome.status, outcome.output) == (0, text + text), outcome
 
 
 def test_a_line_may_run_through_several_members():
     for member in (gzip_member, bgzip_member, zstd, sized_zstd):
-        assert output("--keep", "2-", stdin=member(b"fi") + member(b"") + member(b"g\nplum\n")) == b"ig\nlum\n"
+        assert (
+            output("--keep", "2-", stdin=member(b"fi") + member(b"") + member(b"g\nplum\n")) == b"ig\nlum\n"
+        )
 
 
 def test_zeros_may_pad_gzip_but_other_bytes_may_not():
@@ -74,7 +76,9 @@ def test_every_cut_is_an_error_and_publishes_nothing(member):
     whole = first + member(b"two\n")
     for size in range(len(first) + 1, len(whole)):
         write("in", whole[:size])
-        assert f"at byte {len(first)} is cut short" in error("in", "-o", "out", "--block-size", 1 + size % 3 * 40)
+        assert f"at byte {len(first)} is cut short" in error(
+            "in", "-o", "out", "--block-size", 1 + size % 3 * 40
+        )
         assert names() == ["in"]
 
 
@@ -87,16 +91,24 @@ def test_damage_gives_the_same_output_and_message_at_any_block_size(member):
     for trial in range(8):
         broken = bytearray(members[1])
         at = chance.randrange(18, len(broken) - 16)
-        broken[at : at + 8] = b"\xff" * 8
+        broken[at : at + 8] = bytes(byte ^ 0xFF for byte in broken[at : at + 8])
         write("in", members[0] + (broken + b"".join(members[2:]) if trial else broken[:at]))
         # With little memory, even members that give their size are read in order.
-        ways = [["--block-size", 999], ["--threads", 3], ["--block-size", "40K"], ["--memory", "7M", "--threads", 4]]
+        ways = [
+            ["--block-size", 999],
+            ["--threads", 3],
+            ["--block-size", "40K"],
+            ["--memory", "7M", "--threads", 4],
+        ]
         results = [run("in", *way) for way in ways]
         assert len({(each.returncode, each.stdout, each.stderr) for each in results}) == 1, results[0].stderr
         result = results[0]
         assert result.returncode == 1 and result.stdout.startswith(text[: size - 10])
         line = result.stdout.count(b"\n") + 1
-        assert f"in: line {line}: " in result.stderr.decode() and b"at byte %d " % len(members[0]) in result.stderr
+        assert (
+            f"in: line {line}: " in result.stderr.decode()
+            and b"at byte %d " % len(members[0]) in result.stderr
+        )
 
 
 def test_damage_under_utf16_is_reported_as_such():
@@ -124,7 +136,10 @@ def test_broken_utf16_names_its_place(bad):
 def test_a_named_encoding_becomes_utf8(encoding, alphabet):
     text = some_text(random.Random(1), 30, alphabet)
     for block, layer in ((1, bytes), (7, gzip_member), (4096, bytes)):
-        assert output("--encoding", encoding, "--block-size", block, stdin=layer(text.encode(encoding))) == text.encode()
+        assert (
+            output("--encoding", encoding, "--block-size", block, stdin=layer(text.encode(encoding)))
+            == text.encode()
+        )
 
 
 def test_steps_see_decoded_characters():
@@ -142,7 +157,9 @@ def test_the_utf32_mark_is_not_taken_for_utf16():
 
 def test_undecodable_text_and_unknown_encodings_get_a_message():
     write("out", b"old")
-    assert "line 2: the text at byte 3 is not valid gbk" in error("--encoding", "gbk", "-o", "out", stdin=b"a\nb\xff\n")
+    assert "line 2: the text at byte 3 is not valid gbk" in error(
+        "--encoding", "gbk", "-o", "out", stdin=b"a\nb\xff\n"
+    )
     assert "part of a character" in error("--encoding", "gbk", "-o", "out", stdin=b"a\n\xb4")
     assert read("out") == b"old"
     for name in ("klingon", "gbk//IGNORE"):
@@ -151,7 +168,9 @@ def test_undecodable_text_and_unknown_encodings_get_a_message():
 
 def flushed_gzip():
     stream = zlib.compressobj(wbits=31)
-    return [stream.compress(line) + stream.flush(zlib.Z_SYNC_FLUSH) for line in (b"1\n", b"2\n")] + [stream.flush()]
+    return [stream.compress(line) + stream.flush(zlib.Z_SYNC_FLUSH) for line in (b"1\n", b"2\n")] + [
+        stream.flush()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -173,6 +192,9 @@ def test_a_slow_pipe_is_answered_at_once(make_pieces):
                     if sink is file:
                         wait_until(lambda line=line: read("out").endswith(line))
                     else:
-                        assert select.select([process.stdout], [], [], TIMEOUT)[0] and process.stdout.read(9) == line
+                        assert (
+                            select.select([process.stdout], [], [], TIMEOUT)[0]
+                            and process.stdout.read(9) == line
+                        )
                 process.stdin.write(end)
             assert process.returncode == 0

@@ -1,0 +1,237 @@
+#include "engine/in_place.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "base/error.hpp"
+#include "engine/pipeline.hpp"
+#include "io/atomic_file.hpp"
+#include "io/input.hpp"
+#include "os/machine.hpp"
+#include "os/paths.hpp"
+#include "os/thread.hpp"
+
+namespace linemill {
+namespace {
+
+using RunOne = std::function<Stats(const Job&, const Control&)>;
+
+struct Target {
+  std::string path;
+  os::Status status;
+};
+
+void check_options(const Job& job) {
+  if (job.inputs.empty()) fail_usage("--in-place needs a FILE to edit");
+  if (job.output != "-") fail_usage("--in-place writes each FILE itself, so it takes no -o");
+  if (job.split != 0 || job.split_lines != 0) fail_usage("--in-place cannot split a file");
+  for (const Step& step : job.steps) {
+    if (step.name != "count" && step.name != "count-by") continue;
+    fail_usage("--in-place would replace each file with the result of --{}", step.name);
+  }
+  check_encoding(job.encoding);
+}
+
+// A wrong step is reported once, and a step's FILE is read once: it may be a pipe, or be edited.
+void read_lists(Job& job, Runtime& runtime) {
+  std::vector<Step> steps = planned_steps(job, runtime.read_context());
+  for (const Step& step : steps) make_stage(step, runtime.stage_context());
+  for (std::size_t i = 0; i < job.steps.size(); ++i) job.steps[i].list = std::move(steps[i].list);
+}
+
+// Each name in a folder comes once, however it is spelled. Hard links are different names.
+std::vector<Target> targets_of(const Job& job) {
+  std::vector<Target> targets;
+  std::set<std::pair<os::FileId, std::string>> seen;
+  for (const std::string& path : job.inputs) {
+    const Input input = Input::of_path(path);
+    const std::string real = os::follow_links(path);
+    if (path == "-" || os::descriptor_named(real) || !os::is_regular(input.status)) {
+      fail_usage("{}: --in-place edits only regular files, by their names", input.name);
+    }
+    if (input.status.st_nlink > 1 && !job.force) {
+      fail("{}: has other hard links, which would keep the old text; use --force", path);
+    }
+    os::require_writable(path);
+    const os::FileId folder = os::id_of(os::status_of(os::folder_of(real)).value_or(os::Status{}));
+    if (seen.emplace(folder, os::name_of(real)).second) targets.push_back({path, input.status});
+  }
+  return targets;
+}
+
+void add(Stats& sum, const Stats& part) {
+  for (const auto count :
+       {&Stats::records_in, &Stats::records_out, &Stats::bytes_in, &Stats::bytes_out}) {
+    sum.*count += part.*count;
+  }
+  for (const auto time :
+       {&Stats::reading, &Stats::in_steps, &Stats::waiting, &Stats::writing, &Stats::in_turns}) {
+    sum.*time += part.*time;
+  }
+  sum.peak_memory = std::max(sum.peak_memory, part.peak_memory);
+  sum.threads = std::max(sum.threads, part.threads);
+}
+
+class Editor {
+ public:
+  Editor(const Job& job, const RunOne& run_one)
+      : run_one_(run_one),
+        targets_(targets_of(job)),
+        limits_(Limits::of(job)),
+        model_(job),
+        preparing_(job.text, limits_) {
+    for (const Target& target : targets_) {
+      bytes_total_ += target.status.st_size;
+      const bool small = static_cast<std::size_t>(target.status.st_size) <= kSmallFile;
+      (small ? small_ : large_).push_back(&target);
+    }
+  }
+
+  Stats run(const Control& control) {
+    log_ = control.log;
+    const os::Event done;
+    std::thread leader = os::start_thread([&] {
+      guarded(nullptr, [&] {
+        read_lists(model_, preparing_);
+        model_.inputs.clear();
+        edit_small_files();
+        edit(large_, next_large_, model_);
+      });
+      for (const auto& each : changed_folders_) guarded(nullptr, [&] { sync_name(each.second); });
+      done.set();
+    });
+    const std::exception_ptr interruption = watch(control, done);
+    leader.join();
+    if (interruption) std::rethrow_exception(interruption);
+    throw_first_failure();
+    stats_.seconds = progress().seconds;
+    return stats_;
+  }
+
+ private:
+  static constexpr std::size_t kSmallFile = kMiB;
+
+  // A small file's time goes into waiting for its sync, and the file system serves many waiting
+  // syncs with one commit. So they are edited in more lanes than there are CPUs.
+  std::size_t lane_count() const {
+    constexpr std::size_t kMostLanes = 32;
+    constexpr std::size_t kLaneMemory = 128 * kMiB;
+    constexpr std::size_t kLaneDescriptors = 16;
+    if (std::ranges::any_of(model_.steps, &Step::in_order)) return 1;
+    return std::min({kMostLanes, small_.size(), limits_.memory / kLaneMemory,
+                     os::descriptor_limit() / kLaneDescriptors});
+  }
+
+  void edit_small_files() {
+    const std::size_t lanes = lane_count();
+    if (lanes <= 1) return edit(small_, next_small_, model_);
+    Job share = model_;
+    share.threads = 1;
+    share.memory = limits_.memory / lanes;
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < lanes; ++i) {
+      threads.emplace_back([&] { guarded(nullptr, [&] { edit(small_, next_small_, share); }); });
+    }
+  }
+
+  void edit(std::span<const Target* const> queue, std::atomic<std::size_t>& next, Job job) {
+    for (std::size_t i = next++; i < queue.size() && !stop_; i = next++) {
+      const Target& target = *queue[i];
+      std::uint64_t counted = 0;
+      const auto count = [&](std::uint64_t bytes) {
+        bytes_read_ += bytes - std::exchange(counted, bytes);
+      };
+      job.inputs = {target.path};
+      guarded(&target, [&] {
+        Control control;
+        control.progress = [&](const Progress& now) { count(now.bytes_read); };
+        control.cancel = &stop_;
+        control.log = log_;
+        record(target, run_one_(job, control));
+      });
+      count(target.status.st_size);
+    }
+  }
+
+  void record(const Target& target, const Stats& stats) {
+    const std::string real = os::follow_links(target.path);
+    const auto now = os::status_of(real);
+    const std::lock_guard lock(mutex_);
+    add(stats_, stats);
+    if (now && !os::same_file(*now, target.status))
+      changed_folders_.emplace(os::folder_of(real), real);
+  }
+
+  template <class Action>
+  void guarded(const Target* target, Action action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      failures_.emplace(target != nullptr ? target - targets_.data() : targets_.size(),
+                        std::current_exception());
+    }
+  }
+
+  std::exception_ptr watch(const Control& control, const os::Event& done) {
+    try {
+      serve_control(control, done, [] {}, [&] { return progress(); });
+      return nullptr;
+    } catch (...) {
+      stop_ = true;
+      preparing_.stop_reading.set();
+      return std::current_exception();
+    }
+  }
+
+  Progress progress() const {
+    return {bytes_read_, std::max(bytes_total_, bytes_read_.load()),
+            std::chrono::duration<double>(WorkClock::Clock::now() - start_).count()};
+  }
+
+  void throw_first_failure() const {
+    if (failures_.empty()) return;
+    try {
+      std::rethrow_exception(failures_.begin()->second);
+    } catch (const Error& error) {
+      if (targets_.size() == 1 || failures_.contains(targets_.size())) throw;
+      throw Error(fmt::format("{} ({} of {} files failed, and stay as they were)", error.what(),
+                              failures_.size(), targets_.size()),
+                  error.kind());
+    }
+  }
+
+  const RunOne& run_one_;
+  const std::vector<Target> targets_;
+  const Limits limits_;
+  Job model_;  // for each file's job
+  Runtime preparing_;
+  Log* log_ = nullptr;
+  std::vector<const Target*> small_;
+  std::vector<const Target*> large_;
+  std::atomic<std::size_t> next_small_ = 0;
+  std::atomic<std::size_t> next_large_ = 0;
+
+  const WorkClock::Clock::time_point start_ = WorkClock::Clock::now();
+  std::uint64_t bytes_total_ = 0;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::atomic<bool> stop_ = false;
+
+  std::mutex mutex_;
+  Stats stats_;
+  // By the target's index; what concerns no one file comes last.
+  std::map<std::size_t, std::exception_ptr> failures_;
+  std::map<std::string, std::string> changed_folders_;  // each with one of its changed files
+};
+
+}  // namespace
+
+Stats edit_in_place(const Job& job, const Control& control, const RunOne& run_one) {
+  throw_if_cancelled(control);
+  check_options(job);
+  return Editor(job, run_one).run(control);
+}
+
+}  // namespace linemill

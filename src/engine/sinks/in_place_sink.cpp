@@ -1,0 +1,168 @@
+#include "engine/sinks/in_place_sink.hpp"
+
+#include "base/error.hpp"
+#include "io/encoder.hpp"
+#include "io/file_writer.hpp"
+#include "io/input.hpp"
+#include "io/lookahead.hpp"
+#include "os/paths.hpp"
+
+namespace linemill {
+namespace {
+
+// A second reading of the input, to hold the output against. Comparing the text itself needs no
+// knowledge of what the steps, or other processes, did to it.
+class Original {
+ public:
+  Original(const Input& input, const std::string& encoding, Runtime& runtime)
+      : first_(runtime.budget),
+        form_(open_input(input, runtime.read_context().counting_in(uncounted_), first_, encoding)),
+        mark_(form_.has_mark ? kByteOrderMark : ""),
+        text_(std::in_place, std::move(form_.reader), first_, runtime.budget) {}
+
+  const OpenInput& form() const { return form_; }
+  bool differs() const { return !text_; }
+
+  // Takes the next of the output. Reading stops at the first difference.
+  void compare(os::File::Pieces pieces, bool at_end) {
+    for (const std::string_view piece : pieces) {
+      if (text_ && !continues_with(piece)) text_.reset();
+    }
+    if (text_ && at_end && (!mark_.empty() || has_more())) text_.reset();
+  }
+
+ private:
+  bool continues_with(std::string_view piece) {
+    for (; !piece.empty() && !mark_.empty(); piece.remove_prefix(1), mark_.remove_prefix(1)) {
+      if (piece.front() != mark_.front()) return false;
+    }
+    while (!piece.empty()) {
+      if (!has_more()) return false;
+      const std::string_view next = text_->bytes().substr(0, piece.size());
+      if (!piece.starts_with(next)) return false;
+      piece.remove_prefix(next.size());
+      text_->consume(next.size());
+    }
+    return true;
+  }
+
+  bool has_more() {
+    while (text_->bytes().empty() && !text_->ended()) text_->read_more();
+    return !text_->bytes().empty();
+  }
+
+  std::atomic<std::uint64_t> uncounted_ = 0;
+  Chunk first_;
+  OpenInput form_;
+  std::string_view mark_;
+  std::optional<Lookahead> text_;
+};
+
+bool is_unmodified(const os::Status& before, const os::Status& now) {
+  return os::same_file(before, now) && before.st_size == now.st_size &&
+         before.st_mtim.tv_sec == now.st_mtim.tv_sec &&
+         before.st_mtim.tv_nsec == now.st_mtim.tv_nsec;
+}
+
+class InPlaceSink final : public Sink {
+ public:
+  InPlaceSink(const Job& job, Runtime& runtime)
+      : runtime_(runtime),
+        input_(Input::of_path(job.inputs.front())),
+        force_(job.force),
+        original_(input_, job.encoding, runtime),
+        packing_(Packing::of(original_.form().compression, job.level, runtime.limits.memory)),
+        adding_(runtime.gate) {
+    const OpenInput& form = original_.form();
+    if (!form.encoding.empty()) {
+      encoder_.emplace(form.encoding, form.has_encoded_mark, input_.name,
+                       ending_byte(job.text.eol));
+    }
+  }
+
+  std::unique_ptr<Drain> drain() override { return std::make_unique<InPlaceDrain>(*this); }
+
+  void seal() override {
+    if (!original_.differs()) return;
+    AtomicFile& file = *destination_->atomic();
+    file.complete();
+    const os::Status made = file.file().status();
+    if (!force_ && (made.st_uid != input_.status.st_uid || made.st_gid != input_.status.st_gid)) {
+      fail("{}: you cannot keep its owner and group; use --force to make it yours", input_.name);
+    }
+    file.seal();
+  }
+
+  void publish() override {
+    if (!original_.differs()) return;
+    const auto now = os::status_of(input_.path);
+    if (!now || !is_unmodified(input_.status, *now)) {
+      fail("{}: another program changed it during the edit, so it was left alone", input_.name);
+    }
+    destination_->atomic()->take_name();
+  }
+
+ private:
+  class InPlaceDrain final : public Drain {
+   public:
+    explicit InPlaceDrain(InPlaceSink& sink)
+        : sink_(sink),
+          compressor_(Compressor::make(sink.packing_, sink.runtime_.budget)),
+          work_(sink.runtime_.budget),
+          encoded_(sink.runtime_.budget) {}
+
+    void write(Batch& batch) override {
+      const os::File::Pieces text{batch.owed_ending, batch.preamble, batch.text()};
+      const bool at_end = batch.ends_job();
+      auto turn = sink_.adding_.enter(batch.ticket);
+      if (at_end && !batch.ends_well()) return;
+      sink_.original_.compare(text, at_end);
+      if (at_end && !sink_.original_.differs()) return;
+
+      FileWriter& writer = sink_.writer();
+      const auto then = at_end ? FileWriter::Then::end : FileWriter::Then::more;
+      if (sink_.encoder_) {
+        writer.add({sink_.encoder_->encode(text, at_end, encoded_)}, then, work_);
+      } else {
+        writer.add(text, then, work_);
+      }
+      turn.reset();
+      writer.complete(work_, compressor_.get(), batch.ticket);
+    }
+
+   private:
+    InPlaceSink& sink_;
+    std::unique_ptr<Compressor> compressor_;
+    FileWriter::Work work_;
+    Buffer<char> encoded_;
+  };
+
+  // Made at first use, so that a small file which stays the same costs no new one.
+  FileWriter& writer() {
+    if (!writer_) {
+      destination_.emplace(input_.path, true, &runtime_.aborted);
+      if (destination_->atomic() == nullptr) fail("{}: is no regular file", input_.name);
+      writer_.emplace(*destination_, packing_, runtime_.gate, runtime_.budget);
+    }
+    return *writer_;
+  }
+
+  Runtime& runtime_;
+  const Input input_;
+  const bool force_;
+  Original original_;
+  const Packing packing_;
+
+  Turnstile adding_;
+  std::optional<Encoder> encoder_;
+  std::optional<Destination> destination_;
+  std::optional<FileWriter> writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_in_place_sink(const Job& job, Runtime& runtime) {
+  return std::make_unique<InPlaceSink>(job, runtime);
+}
+
+}  // namespace linemill

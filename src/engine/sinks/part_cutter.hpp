@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/batch.hpp"
+
+namespace linemill {
+
+// Decides which part each record goes to. It sees the batches one at a time, in order.
+class PartCutter {
+ public:
+  // A run of records in one part.
+  struct Cut {
+    bool starts_part;
+    std::string_view held;  // a record of an earlier batch, which goes first
+    std::string_view text;
+  };
+
+  // What one batch gives: only its first cut can continue a part.
+  struct Cuts {
+    explicit Cuts(Budget& budget) : list(budget), held(budget) {}
+
+    Buffer<Cut> list;
+    std::size_t count = 0;
+    Buffer<char> held;
+  };
+
+  // A limit of 0 is none.
+  PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, Budget& budget);
+
+  void cut(Batch& batch, Cuts& cuts);
+
+  // What goes at the top of every part. It no longer changes once there has been a cut.
+  std::string_view preamble() const { return preamble_; }
+
+ private:
+  void release_held(std::string_view ending, Cuts& cuts);
+  void cut_records(Batch& batch, std::size_t count, Cuts& cuts);
+  bool fits(std::uint64_t bytes, std::uint64_t records) const;
+  Cut& cut_for(std::size_t record_size, Cuts& cuts);
+
+  const std::uint64_t most_bytes_;
+  const std::uint64_t most_records_;
+  std::string preamble_;
+  // Of the current part. There is none while it has no records.
+  std::uint64_t bytes_ = 0;
+  std::uint64_t records_ = 0;
+
+  // An input's last record may lack its ending. Its size, and so its part, is known only once it is
+  // clear whether more output follows.
+  Buffer<char> held_;
+  std::size_t held_size_ = 0;
+};
+
+}  // namespace linemill

@@ -1,0 +1,179 @@
+#include "engine/sinks/split_sink.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "engine/line_source.hpp"
+#include "engine/sinks/part_cutter.hpp"
+#include "io/file_set.hpp"
+#include "io/file_writer.hpp"
+#include "io/name_template.hpp"
+
+namespace linemill {
+namespace {
+
+using Then = FileWriter::Then;
+
+std::string label_of(std::uint64_t number) {
+  return fmt::format("{:05}", number);
+}
+
+// Only names that a run could have written. A number of more than five digits counts only if the
+// numbering gets there, since --force must not remove part-20260131.
+std::vector<std::string> existing_parts(const NameTemplate& names) {
+  constexpr std::uint64_t kLastOfFiveDigits = 99'999;
+  std::vector<std::uint64_t> numbers;
+  for (const std::string& label : names.existing_labels()) {
+    const std::uint64_t number = parse_count(label).value_or(0);
+    if (number != 0 && label == label_of(number)) numbers.push_back(number);
+  }
+  std::ranges::sort(numbers);
+  std::vector<std::string> paths;
+  std::uint64_t previous = 0;
+  for (const std::uint64_t number : numbers) {
+    if (number > kLastOfFiveDigits && number != previous + 1) break;
+    paths.push_back(names.path(label_of(previous = number)));
+  }
+  return paths;
+}
+
+class SplitSink final : public Sink {
+ public:
+  SplitSink(const Job& job, const Packing& packing, Runtime& runtime)
+      : runtime_(runtime),
+        packing_(packing),
+        names_(job.output, job.split != 0 ? "--split" : "--split-lines"),
+        force_(job.force),
+        files_(runtime.budget),
+        cutting_(runtime.gate),
+        cutter_(job.split, job.split_lines, runtime.budget) {
+    for (const Input& input : inputs_of(job)) inputs_.push_back(input.status);
+    find_old_parts();
+    // Old parts give way only to ones that are safely on disk.
+    sync_ = job.sync || !old_parts_.empty();
+  }
+
+  std::unique_ptr<Drain> drain() override { return std::make_unique<SplitDrain>(*this); }
+
+  void seal() override {
+    find_old_parts();  // again, as another job may have written some meanwhile
+    files_.seal();
+  }
+
+  void publish() override { files_.publish(std::move(old_parts_)); }
+
+ private:
+  struct Part {
+    Part(const SplitSink& sink, std::uint64_t number)
+        : destination(sink.names_.path(label_of(number)), sink.sync_, &sink.runtime_.aborted),
+          writer(destination, sink.packing_, sink.runtime_.gate, sink.runtime_.budget) {
+      if (destination.atomic() == nullptr)
+        fail("{}: is no regular file", destination.file().name());
+    }
+
+    Destination destination;
+    FileWriter writer;
+    // One for each add() that is not yet complete, and one until the part has ended.
+    std::atomic<unsigned> unfinished = 1;
+  };
+
+  // A batch may end the part that it found open, hold any number of whole parts, and leave one
+  // open. Only the first and the last need the turn; the worker writes the rest on its own.
+  class SplitDrain final : public Drain {
+   public:
+    explicit SplitDrain(SplitSink& sink)
+        : sink_(sink),
+          compressor_(Compressor::make(sink.packing_, sink.runtime_.budget)),
+          cuts_(sink.runtime_.budget),
+          head_work_(sink.runtime_.budget),
+          tail_work_(sink.runtime_.budget) {}
+
+    void write(Batch& batch) override {
+      auto turn = sink_.cutting_.enter(batch.ticket);
+      if (batch.ends_job() && !batch.ends_well()) return;
+      sink_.cutter_.cut(batch, cuts_);
+      std::span<const PartCutter::Cut> cuts(cuts_.list.data(), cuts_.count);
+      const std::shared_ptr<Part> head = continue_part(cuts, batch.ends_job());
+      std::uint64_t number = sink_.parts_;
+      sink_.parts_ += cuts.size();
+      const std::shared_ptr<Part> tail = batch.ends_job() ? nullptr : leave_part_open(cuts);
+      turn.reset();
+
+      if (head) complete(*head, head_work_, batch.ticket);
+      if (tail) complete(*tail, tail_work_, batch.ticket);
+      for (const PartCutter::Cut& cut : cuts) {
+        if (!sink_.runtime_.gate.admits(batch.ticket.sequence)) throw Abandoned{};
+        Part part(sink_, ++number);
+        add(part, cut, Then::end, head_work_);
+        complete(part, head_work_, batch.ticket);
+      }
+    }
+
+   private:
+    std::shared_ptr<Part> continue_part(std::span<const PartCutter::Cut>& cuts, bool ends_job) {
+      std::shared_ptr<Part> part = sink_.open_part_;
+      if (!part) return part;
+      PartCutter::Cut first{};
+      if (!cuts.empty() && !cuts.front().starts_part) {
+        first = cuts.front();
+        cuts = cuts.subspan(1);
+      }
+      const bool ends = ends_job || !cuts.empty();
+      add(*part, first, ends ? Then::end : Then::more, head_work_);
+      if (ends) sink_.open_part_.reset();
+      return part;
+    }
+
+    std::shared_ptr<Part> leave_part_open(std::span<const PartCutter::Cut>& cuts) {
+      if (cuts.empty()) return nullptr;
+      sink_.open_part_ = std::make_shared<Part>(sink_, sink_.parts_);
+      add(*sink_.open_part_, cuts.back(), Then::more, tail_work_);
+      cuts = cuts.first(cuts.size() - 1);
+      return sink_.open_part_;
+    }
+
+    void add(Part& part, const PartCutter::Cut& cut, Then then, FileWriter::Work& work) const {
+      if (then != Then::end) ++part.unfinished;
+      part.writer.add({cut.starts_part ? sink_.cutter_.preamble() : "", cut.held, cut.text}, then,
+                      work);
+    }
+
+    void complete(Part& part, FileWriter::Work& work, Ticket& ticket) {
+      part.writer.complete(work, compressor_.get(), ticket);
+      if (--part.unfinished == 0) sink_.files_.add(part.destination.release());
+    }
+
+    SplitSink& sink_;
+    std::unique_ptr<Compressor> compressor_;
+    PartCutter::Cuts cuts_;
+    FileWriter::Work head_work_;
+    FileWriter::Work tail_work_;
+  };
+
+  void find_old_parts() {
+    old_parts_ = existing_parts(names_);
+    check_old_files(old_parts_, force_, inputs_);
+  }
+
+  Runtime& runtime_;
+  const Packing packing_;
+  const NameTemplate names_;
+  const bool force_;
+  bool sync_ = false;
+  std::vector<os::Status> inputs_;
+  std::vector<std::string> old_parts_;
+  FileSet files_;
+
+  Turnstile cutting_;
+  PartCutter cutter_;
+  std::uint64_t parts_ = 0;
+  std::shared_ptr<Part> open_part_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_split_sink(const Job& job, const Packing& packing, Runtime& runtime) {
+  return std::make_unique<SplitSink>(job, packing, runtime);
+}
+
+}  // namespace linemill

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/pipeline.hpp"
+#include "io/compression.hpp"
+
+namespace linemill {
+
+// Writes numbered parts, for --split and --split-lines.
+std::unique_ptr<Sink> make_split_sink(const Job& job, const Packing& packing, Runtime& runtime);
+
+}  // namespace linemill

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/budget.hpp"
+#include "io/atomic_file.hpp"
+
+namespace linemill {
+
+// Throws unless a new set of files may take the place of the `old` ones: only with `force`, only if
+// they are regular files, and never if one is among the `inputs`.
+void check_old_files(const std::vector<std::string>& old, bool force,
+                     const std::vector<os::Status>& inputs);
+
+// Files of one folder that take their names together. Without publish(), none of them stays.
+class FileSet {
+ public:
+  explicit FileSet(Budget& budget);
+
+  // Takes a file that has been written to its end. Thread-safe.
+  void add(std::unique_ptr<AtomicFile> file);
+
+  // Does all that can fail short of the renames.
+  void seal();
+  // Names the files, and then removes those of `old` that none of them has replaced.
+  void publish(std::vector<std::string> old = {});
+
+ private:
+  void withdraw(std::size_t count, const std::vector<std::string>& old) noexcept;
+
+  // So many stay open and nameless, where even SIGKILL leaves nothing. The rest get hidden names.
+  const std::size_t most_open_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<AtomicFile>> files_;
+  Charge charge_;
+};
+
+}  // namespace linemill

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace linemill {
+
+// An output path with `{}` in its last component, where each file of a set has its own label.
+class NameTemplate {
+ public:
+  // Throws a usage Error that names `option`, which asked for a set of files.
+  NameTemplate(const std::string& pattern, std::string_view option);
+
+  std::string path(std::string_view label) const;
+
+  // The labels of all that is in the folder now and fits the template, sorted.
+  std::vector<std::string> existing_labels() const;
+
+ private:
+  std::string prefix_;
+  std::string suffix_;
+};
+
+}  // namespace linemill
