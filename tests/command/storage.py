@@ -42,7 +42,7 @@ def annotated_gzip_member(data):
 
 def cut_somewhere(random, data, most_pieces):
     cuts = sorted(random.randint(0, len(data)) for _ in range(random.randrange(most_pieces)))
-    return [data[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(data)])]
+    return [data[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(data)], strict=True)]
 
 
 def as_gzip(random, data):

@@ -36,7 +36,7 @@ def run_somehow(random, arguments, inputs, suffix="", modes=None):
     size = sum(map(len, inputs))
     block = random.choice([each for each in BLOCK_SIZES if each * MOST_BLOCKS >= size] or BLOCK_SIZES[-1:])
     options = ["--block-size", block, "--threads", random.choice(THREADS), *random.choice(modes or MODES)]
-    ways, inputs = zip(*(store_somehow(random, data) for data in inputs))
+    ways, inputs = zip(*(store_somehow(random, data) for data in inputs), strict=True)
     files = [write(f"in{i}{suffix}", data) for i, data in enumerate(inputs)]
     input_kind, output_kind = random.choice(INPUT_KINDS), random.choice(OUTPUT_KINDS)
     if output_kind == "file":

@@ -187,7 +187,7 @@ def test_a_slow_pipe_is_answered_at_once(make_pieces):
     with open("out", "wb") as file:
         for sink in (subprocess.PIPE, file):
             with subprocess.Popen(["linemill"], stdin=subprocess.PIPE, stdout=sink, bufsize=0) as process:
-                for piece, line in zip(pieces, (b"1\n", b"2\n")):
+                for piece, line in zip(pieces, (b"1\n", b"2\n"), strict=True):
                     process.stdin.write(piece)
                     if sink is file:
                         wait_until(lambda line=line: read("out").endswith(line))
