@@ -97,6 +97,13 @@ std::uint64_t peak_memory() {
   return kibibytes * kKiB;
 }
 
+std::chrono::duration<double> thread_cpu_time() {
+  timespec time{};
+  require("clock_gettime", "the thread's clock",
+          [&] { return ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time); });
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 std::uint64_t random_number() {
   std::uint64_t number = 0;
   require("draw", "random number", [&] { return getrandom(&number, sizeof number, 0); });

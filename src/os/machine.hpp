@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,9 @@ std::size_t descriptor_limit();
 
 // The most memory that this process has had resident.
 std::uint64_t peak_memory();
+
+// How long the calling thread has run.
+std::chrono::duration<double> thread_cpu_time();
 
 std::uint64_t random_number();
 

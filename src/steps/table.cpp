@@ -13,6 +13,14 @@ namespace linemill {
 // Each is defined in its step's file.
 extern const StepKind kKeep;
 extern const StepKind kDrop;
+extern const StepKind kGrep;
+extern const StepKind kGrepOut;
+extern const StepKind kGrepFile;
+extern const StepKind kReplace;
+extern const StepKind kExtract;
+extern const StepKind kTr;
+extern const StepKind kDelete;
+extern const StepKind kTrim;
 extern const StepKind kLines;
 extern const StepKind kHead;
 extern const StepKind kNumber;
@@ -24,7 +32,8 @@ extern const StepKind kToEol;
 namespace {
 
 constexpr const StepKind* kKinds[] = {
-    &kKeep, &kDrop, &kLines, &kHead, &kNumber, &kSample, &kUnique, &kCount,
+    &kKeep,   &kDrop, &kGrep,  &kGrepOut, &kGrepFile, &kReplace, &kExtract, &kTr,
+    &kDelete, &kTrim, &kLines, &kHead,    &kNumber,   &kSample,  &kUnique,  &kCount,
 };
 
 // Not options of their own: planned_steps() adds them.

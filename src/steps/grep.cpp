@@ -1,0 +1,137 @@
+// --grep, --grep-out and --grep-file.
+
+#include <algorithm>
+#include <optional>
+
+#include "simd/utf8.hpp"
+#include "steps/list_file.hpp"
+#include "steps/search/letter_case.hpp"
+#include "steps/search/line_search.hpp"
+#include "steps/search/literal_set.hpp"
+#include "steps/stage.hpp"
+
+namespace linemill {
+namespace {
+
+class Grep final : public Stage {
+ public:
+  Grep(const LineSearch& search, bool invert)
+      : search_(search), invert_(invert), kept_(search.budget()) {}
+
+  std::unique_ptr<Stage> fork() const override { return std::make_unique<Grep>(search_, invert_); }
+
+  void apply(Batch& batch) override {
+    if (!search_.scan(batch)) {
+      if (!invert_) batch.keep_first(0);
+      return;
+    }
+    const std::size_t size = batch.lines().count;
+    std::uint32_t* const kept = kept_.reserve(size);
+    const bool exact = search_.prefilter.is_exact();
+    std::size_t count = 0;
+    std::size_t undecided = 0;
+    const auto pass_over = [&](std::size_t end) {
+      while (invert_ && undecided < end) kept[count++] = undecided++;
+    };
+    search_.for_each_candidate(batch, [&](std::size_t index, std::size_t /*offset*/) {
+      if (!exact && !search_.matches(index)) return;
+      pass_over(index);
+      undecided = index + 1;
+      if (!invert_) kept[count++] = index;
+    });
+    pass_over(size);
+    batch.keep_only(kept, count);
+  }
+
+ private:
+  LineSearch search_;
+  bool invert_;
+  Buffer<std::uint32_t> kept_;
+};
+
+// A --grep-file list, folded if case is ignored.
+struct LongList {
+  LongList(std::string_view list, const StageContext& context) : literals(context.budget) {
+    Buffer<char> folded(context.budget);
+    if (context.text.ignore_case) {
+      folder.emplace(list, context.text.bytes);
+      char* const copy = folded.reserve(list.size());
+      list = folder->fold({copy, list.copy(copy, list.size())}, copy);
+    }
+    ListEntries entries(list, context.text.eol);
+    for (auto entry = entries.next(); !entry.empty(); entry = entries.next()) literals.add(entry);
+    literals.seal();
+  }
+
+  std::optional<CaseFolder> folder;
+  LiteralSet literals;
+};
+
+class GrepLongList final : public Stage {
+ public:
+  GrepLongList(std::shared_ptr<const LongList> list, Budget& budget)
+      : list_(std::move(list)), budget_(budget), folded_(budget) {}
+
+  std::unique_ptr<Stage> fork() const override {
+    return std::make_unique<GrepLongList>(list_, budget_);
+  }
+
+  void apply(Batch& batch) override {
+    const Lines lines = batch.lines();
+    if (list_->folder) folded_.reserve(lines.text_size);
+    batch.keep_if([&](std::size_t i) {
+      const std::string_view content = lines.content(i);
+      return list_->literals.occurs_in(list_->folder ? list_->folder->fold(content, folded_.data())
+                                                     : content);
+    });
+  }
+
+ private:
+  std::shared_ptr<const LongList> list_;
+  Budget& budget_;
+  Buffer<char> folded_;
+};
+
+std::unique_ptr<Stage> make_search(std::string_view pattern, const TextOptions& options,
+                                   bool invert, Budget& budget) {
+  const LineSearch search(std::make_shared<Regex>(pattern, options), budget);
+  return std::make_unique<Grep>(search, invert);
+}
+
+template <bool kInvert>
+std::unique_ptr<Stage> make_grep(const Step& step, const StageContext& context) {
+  return make_search(step.arguments[0], context.text, kInvert, context.budget);
+}
+
+// A few literals are found faster as a pattern, with a vector search for each.
+std::optional<std::string> as_pattern(std::string_view list, Eol eol) {
+  constexpr std::size_t kMostBytes = 4096;
+  if (list.size() > kMostBytes || !simd::is_utf8(list)) return std::nullopt;
+  std::string pattern;
+  std::size_t count = 0;
+  ListEntries entries(list, eol);
+  for (auto entry = entries.next(); !entry.empty(); entry = entries.next()) {
+    if (count++ > 0) pattern += '|';
+    pattern += escaped_for_regex(entry);
+  }
+  return count > 0 && count <= kMostNeedles ? std::optional(pattern) : std::nullopt;
+}
+
+std::unique_ptr<Stage> make_grep_file(const Step& step, const StageContext& context) {
+  if (const auto pattern = as_pattern(*step.list, context.text.eol)) {
+    TextOptions options = context.text;
+    options.fixed_strings = false;
+    return make_search(*pattern, options, false, context.budget);
+  }
+  return std::make_unique<GrepLongList>(std::make_shared<LongList>(*step.list, context),
+                                        context.budget);
+}
+
+}  // namespace
+
+extern const StepKind kGrep{"grep", "RE", "keep the lines that match", make_grep<false>};
+extern const StepKind kGrepOut{"grep-out", "RE", "remove the lines that match", make_grep<true>};
+extern const StepKind kGrepFile{"grep-file", "FILE", "keep the lines that hold any line of FILE",
+                                make_grep_file};
+
+}  // namespace linemill
