@@ -26,7 +26,7 @@ std::size_t encoded_size(const T& value) {
 
 // Writes at the start of `room`, and returns the bytes used. Throws if they would not fit.
 template <class T>
-std::size_t encode_into(const T& value, std::span<char> room) {
+[[gnu::always_inline]] inline std::size_t encode_into(const T& value, std::span<char> room) {
   const std::size_t size = encoded_size(value);
   if (size > room.size()) records::throw_no_room(size, room.size());
   records::Root<T>::write(room.data(), value);
@@ -51,14 +51,14 @@ std::string encode(const T& value) {
 // Decodes the value at the front of `bytes`, and moves `bytes` past it. Safe on any input: it
 // throws Error, leaving `value` valid but partly overwritten. Views in `value` point into `bytes`.
 template <class T>
-void decode_next(std::string_view& bytes, T& value) {
+[[gnu::always_inline]] inline void decode_next(std::string_view& bytes, T& value) {
   const char* end = bytes.data() + bytes.size();
   bytes = {records::Root<T>::read(bytes.data(), end, value, nullptr), end};
 }
 
 // Like decode_next, for bytes that hold one value and nothing else.
 template <class T>
-void decode(std::string_view bytes, T& value) {
+[[gnu::always_inline]] inline void decode(std::string_view bytes, T& value) {
   decode_next(bytes, value);
   if (!bytes.empty()) records::throw_malformed("bytes are left over");
 }

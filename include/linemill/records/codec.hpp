@@ -18,6 +18,7 @@ namespace linemill::records {
 //   size(value)                  the bytes that write() takes
 //   write(at, value)             the position after the value
 //   read(at, end, value, plan)   likewise; it reuses the memory that `value` owns
+// A call costs as much as reading a short field, so the usual fields' read() is always inlined.
 template <class T>
 struct Codec {
   static_assert(!std::is_same_v<T, T>,
@@ -105,7 +106,8 @@ struct Codec<std::string_view> {
 
 template <>
 struct Codec<std::string> : Codec<std::string_view> {
-  static const char* read(const char* at, const char* end, std::string& value, const Plan*) {
+  [[gnu::always_inline]] static const char* read(const char* at, const char* end,
+                                                 std::string& value, const Plan*) {
     std::string_view text;
     at = read_text(at, end, text);
     // assign() is a call that first looks for overlap.
@@ -170,11 +172,12 @@ struct Codec<std::vector<T, Allocator>> {
   static char* write(char* at, const Vector& values) {
     return Elements<T>::write(write_count(at, values.size()), values);
   }
-  static const char* read(const char* at, const char* end, Vector& values, const Plan* plan) {
+  [[gnu::always_inline]] static const char* read(const char* at, const char* end, Vector& values,
+                                                 const Plan* plan) {
     const Count count = read_count(at, end, kIsPlain<T> ? sizeof(T) : 1);
     at = count.next;
     if constexpr (kIsPlain<T>) {
-      values.resize(count.value);
+      if (values.size() != count.value) values.resize(count.value);
       copy_bytes(values.data(), at, count.value * sizeof(T));
       return at + count.value * sizeof(T);
     } else if constexpr (std::is_same_v<T, bool>) {
@@ -209,8 +212,8 @@ struct Codec<std::optional<T>> {
     at = Codec<bool>::write(at, value.has_value());
     return value ? Codec<T>::write(at, *value) : at;
   }
-  static const char* read(const char* at, const char* end, std::optional<T>& value,
-                          const Plan* plan) {
+  [[gnu::always_inline]] static const char* read(const char* at, const char* end,
+                                                 std::optional<T>& value, const Plan* plan) {
     bool present = false;
     at = read_flag(at, end, present);
     if (present)

@@ -39,7 +39,8 @@ struct RecordCodec<T, Fields<Members...>> {
     ((at = Codec<Field<Members>>::write(at, value.*Members)), ...);
     return at;
   }
-  static const char* read(const char* at, const char* end, T& value, const Plan* plan) {
+  [[gnu::always_inline]] static const char* read(const char* at, const char* end, T& value,
+                                                 const Plan* plan) {
     if (plan != nullptr) return read_by_plan(at, end, value, *plan);
     ((at = Codec<Field<Members>>::read(at, end, value.*Members, nullptr)), ...);
     return at;

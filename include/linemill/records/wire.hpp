@@ -25,12 +25,15 @@ inline void copy_bytes(void* to, const void* from, std::size_t size) {
 }
 
 inline std::size_t count_size(std::uint64_t count) {
-  return count < 0x80 ? 1 : (std::bit_width(count) + 6) / 7;
+  if (count < 0x80) [[likely]] {
+    return 1;
+  }
+  return (std::bit_width(count) + 6) / 7;
 }
 
 inline char* write_count(char* at, std::uint64_t count) {
-  for (; count >= 0x80; count >>= 7) [[unlikely]] {
-    *at++ = static_cast<char>(count | 0x80);
+  if (count >= 0x80) [[unlikely]] {
+    for (; count >= 0x80; count >>= 7) *at++ = static_cast<char>(count | 0x80);
   }
   *at = static_cast<char>(count);
   return at + 1;
@@ -42,32 +45,34 @@ struct Count {
 };
 
 Count read_long_count(const char* at, const char* end);
+Count read_checked_count(const char* at, const char* end, std::size_t each);
 
 // A count of things that take at least `each` bytes, refused unless that many bytes follow.
-inline Count read_count(const char* at, const char* end, std::size_t each) {
-  const bool is_short = at != end && static_cast<unsigned char>(*at) < 0x80;
-  const Count count =
-      is_short ? Count{static_cast<unsigned char>(*at), at + 1} : read_long_count(at, end);
-  if (count.value > static_cast<std::size_t>(end - count.next) / each) {
-    throw_malformed("a length is larger than the data");
+[[gnu::always_inline]] inline Count read_count(const char* at, const char* end, std::size_t each) {
+  if (at != end) [[likely]] {
+    const std::size_t value = static_cast<unsigned char>(*at);
+    if (value < 0x80 && value * each < static_cast<std::size_t>(end - at)) [[likely]] {
+      return {value, at + 1};
+    }
   }
-  return count;
+  return read_checked_count(at, end, each);
 }
 
-inline const char* read_flag(const char* at, const char* end, bool& flag) {
+[[gnu::always_inline]] inline const char* read_flag(const char* at, const char* end, bool& flag) {
   require_bytes(at, end, 1);
   if (static_cast<unsigned char>(*at) > 1) throw_malformed("a flag is neither 0 nor 1");
   flag = *at != 0;
   return at + 1;
 }
 
-inline char* write_text(char* at, std::string_view text) {
+[[gnu::always_inline]] inline char* write_text(char* at, std::string_view text) {
   at = write_count(at, text.size());
   copy_bytes(at, text.data(), text.size());
   return at + text.size();
 }
 
-inline const char* read_text(const char* at, const char* end, std::string_view& text) {
+[[gnu::always_inline]] inline const char* read_text(const char* at, const char* end,
+                                                    std::string_view& text) {
   const Count size = read_count(at, end, 1);
   text = {size.next, size.value};
   return size.next + size.value;

@@ -24,4 +24,12 @@ Count read_long_count(const char* at, const char* end) {
   }
 }
 
+Count read_checked_count(const char* at, const char* end, std::size_t each) {
+  const Count count = read_long_count(at, end);
+  if (count.value > static_cast<std::size_t>(end - count.next) / each) {
+    throw_malformed("a length is larger than the data");
+  }
+  return count;
+}
+
 }  // namespace linemill::records
