@@ -65,7 +65,7 @@ std::shared_ptr<spdlog::logger> make_spdlog(const std::string& way) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (argc != 4) return 2;
   const std::string way = argv[1];
   const int threads = std::atoi(argv[2]);
@@ -92,4 +92,7 @@ int main(int argc, char** argv) {
   } else {
     measure([&](long i) { LINEMILL_INFO(log, "block {} took {}", i, i % 1000); }, flush);
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "write_log: %s\n", error.what());
+  return 1;
 }

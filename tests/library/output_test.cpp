@@ -156,7 +156,7 @@ TEST_P(Outputs, StayFailedAndKeepTheOldFile) {
 }
 
 TEST_P(Outputs, ReportAClosedPipeWithoutASignal) {
-  const auto previous = std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGPIPE, SIG_DFL);
   Pipe pipe;
   Output out(pipe.path(), options);
   Log log(pipe.path());
@@ -168,7 +168,6 @@ TEST_P(Outputs, ReportAClosedPipeWithoutASignal) {
   }
   LINEMILL_ERROR(log, "unheard");
   EXPECT_EQ(error_of([&] { log.flush(); }), pipe.path() + ": cannot write: Broken pipe");
-  std::signal(SIGPIPE, previous);
 }
 
 TEST_P(Outputs, ReachATerminalAtOnce) {
