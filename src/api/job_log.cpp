@@ -19,6 +19,16 @@ bool is_same_name(const std::string& a, const std::string& b) {
   return folder_a && folder_b && os::same_file(*folder_a, *folder_b);
 }
 
+// Whether `path` is a name that the output, as a template with "{}", could give to a part.
+bool fits_template(const std::string& path, std::string output) {
+  const std::size_t field = output.rfind("{}");
+  if (field == std::string::npos) return false;
+  const std::size_t start = path.rfind('/') + 1 + field - (output.rfind('/', field) + 1);
+  const std::size_t suffix = output.size() - field - 2;
+  if (start + suffix > path.size()) return false;
+  return is_same_name(path, output.replace(field, 2, path, start, path.size() - start - suffix));
+}
+
 // The inputs, and the arguments of steps that their help calls FILE.
 std::vector<std::string> files_read_by(const Job& job) {
   std::vector<std::string> files = job.inputs;
@@ -50,6 +60,9 @@ void require_log_apart(const Job& job, const std::string& target) {
     if (is_log(file == "-" ? "/dev/stdin" : file)) {
       fail_usage("{}: the log is also an input; give --log another file", target);
     }
+  }
+  if (fits_template(os::follow_links(*path), job.output) && !os::descriptor_named(*path)) {
+    fail_usage("{}: the log is also named like a part; give --log another file", target);
   }
   // Whoever joined standard error to standard output asked for the mixture.
   if (is_log(job.output) && !(job.output == "-" && *path == "/dev/stderr")) {

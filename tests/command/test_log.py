@@ -61,6 +61,9 @@ def test_a_signal_is_logged():
         ("in --log old >> old", "the output"),
         ("in -o new --log ./new", "the output"),
         ("in -o new --log dangling", "the output"),
+        ("in --split 1M --force -o 'p-{}.txt' --log ./p-00001.txt", "named like a part"),
+        ("in --grep-file old --log old", "an input"),
+        ("in --in-place --log hard", "an input"),
     ],
 )
 def test_the_log_is_kept_apart_from_the_data(arguments, role):
@@ -68,6 +71,11 @@ def test_the_log_is_kept_apart_from_the_data(arguments, role):
     message = shell(f"linemill 2>&1 {arguments}; test $? = 2").decode()
     assert f"the log is also {role}" in message
     assert (read("in"), read("old"), names()) == (b"data\n", b"old\n", ["dangling", "hard", "in", "old"])
+
+
+def test_the_log_may_lie_beside_the_parts():
+    output(write("in", b"a\n"), "--split", "1M", "-o", "p-{}.txt", "--log", "p-run.log")
+    assert names() == ["in", "p-00001.txt", "p-run.log"]
 
 
 def test_standard_error_may_be_joined_to_the_output():
