@@ -10,6 +10,7 @@ pkg_check_modules(linemill_deps REQUIRED IMPORTED_TARGET GLOBAL
   libzstd>=1.4
   libpcre2-8>=10.39
   libxxhash>=0.8
+  libssl>=3 libcrypto
   liburing
   simdjson
 )

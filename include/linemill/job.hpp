@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <linemill/step.hpp>
 #include <optional>
@@ -25,6 +26,23 @@ struct TextOptions {
   ToEol to_eol = ToEol::unchanged;
 };
 
+enum class Transport : std::uint8_t { pipe, tcp };
+
+// The processes that a job runs in. With none of the first three set, it runs in threads.
+//
+// The first two fork the program. Its own steps then run in a child, where they see a copy of its
+// memory and none of its other threads, and an exception of theirs comes back as an Error.
+struct ProcessOptions {
+  bool reader_writer = false;
+  unsigned processors = 0;
+  std::vector<std::string> connect;  // each is [HOST:]PORT
+
+  std::optional<Transport> transport;
+  std::string key_file;
+  // A processor that gives no sign of life for this long is lost.
+  std::chrono::milliseconds silence = std::chrono::seconds(10);
+};
+
 // Everything that a run depends on. Each field is the command's option of the same name.
 struct Job {
   std::vector<std::string> inputs;  // none, or "-", is standard input
@@ -44,6 +62,7 @@ struct Job {
   std::uint64_t split_lines = 0;
   bool force = false;
   Io io = Io::read;
+  ProcessOptions processes;
 
   // 0 chooses the default.
   unsigned threads = 0;

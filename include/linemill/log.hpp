@@ -57,6 +57,7 @@ class Log {
   ~Log();
 
   const std::string& target() const { return target_; }
+  LogOptions options() const { return {level_.load(), syslog_socket_}; }
 
   bool is_on(LogLevel level) const { return level >= level_.load(std::memory_order_relaxed); }
   void set_level(LogLevel level) { level_.store(level, std::memory_order_relaxed); }
@@ -157,6 +158,7 @@ class Log {
   void unlock_entry(LogLevel level);
 
   std::string target_;
+  std::string syslog_socket_;
   std::atomic<LogLevel> level_;
   std::unique_ptr<State> state_;
 };

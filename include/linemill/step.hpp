@@ -10,7 +10,7 @@
 
 namespace linemill {
 
-// One step of a job. Make it with step(), filter() or rewrite().
+// One step of a job. Make it with step(), served(), filter() or rewrite().
 struct Step {
   std::string name;
   std::vector<std::string> arguments;
@@ -18,6 +18,7 @@ struct Step {
   std::optional<std::string> list;
   // For a step that draws random numbers. A run sets it from the job's seed.
   std::uint64_t seed = 0;
+  bool is_served = false;  // the name is that of a Server's own step
 
   // A program's own code, called once for each block; at most one of the two is set.
   std::function<void(const detail::Lines&, std::uint8_t* keep, std::size_t& done)> own_filter;
@@ -31,6 +32,13 @@ Step step(std::string name, Arguments&&... arguments) {
   Step result;
   result.name = std::move(name);
   result.arguments = {std::string(std::forward<Arguments>(arguments))...};
+  return result;
+}
+
+// A step that the servers of ProcessOptions::connect have under this name.
+inline Step served(std::string name) {
+  Step result = step(std::move(name));
+  result.is_served = true;
   return result;
 }
 

@@ -2,6 +2,8 @@
 #include <linemill/log.hpp>
 
 #include "api/job_log.hpp"
+#include "api/process_modes.hpp"
+#include "base/error.hpp"
 #include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
 #include "engine/pipeline.hpp"
@@ -10,33 +12,23 @@
 namespace linemill {
 namespace {
 
-// First, so that a wrong step is reported before any file is touched.
-void add_stages(const Job& job, Runtime& runtime, Pipeline& pipeline) {
-  pipeline.steps = planned_steps(job, runtime.read_context());
-  for (const Step& step : pipeline.steps) {
-    pipeline.stages.push_back(make_stage(step, runtime.stage_context()));
-  }
-}
-
 Stats run_on_files(const Job& job, const Control& control) {
-  Runtime runtime(job.text, Limits::of(job));
-  return run_pipeline(runtime, control, [&](Pipeline& pipeline) {
-    add_stages(job, runtime, pipeline);
-    pipeline.source = make_line_source(inputs_of(job), job, runtime);
-    pipeline.sink = make_sink(job, runtime);
-  });
+  return run_in_processes(
+      job, control,
+      [&](Runtime& runtime) { return make_line_source(inputs_of(job), job, runtime); },
+      [&](Runtime& runtime) { return make_sink(job, runtime); });
 }
 
 Stats run_on_memory(const Job& job, std::string_view text, std::string& result,
                     const Control& control) {
+  if (job.processes.processors > 0)
+    fail_usage("transform() cannot get its result from an IO process");
   // Pages that stay unused cost nothing, and most results are no longer than their input.
   result.reserve(text.size());
-  Runtime runtime(job.text, Limits::of(job));
-  return run_pipeline(runtime, control, [&](Pipeline& pipeline) {
-    add_stages(job, runtime, pipeline);
-    pipeline.source = make_line_source({Input::of_memory(text)}, job, runtime);
-    pipeline.sink = make_memory_sink(result, runtime);
-  });
+  return run_in_processes(
+      job, control,
+      [&](Runtime& runtime) { return make_line_source({Input::of_memory(text)}, job, runtime); },
+      [&](Runtime& runtime) { return make_memory_sink(result, runtime); });
 }
 
 }  // namespace

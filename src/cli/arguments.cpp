@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "cli/serve.hpp"
 #include "steps/table.hpp"
 
 namespace linemill::cli {
@@ -24,6 +25,12 @@ class Parser {
   }
 
   Command parse() {
+    serving_ = argc_ > 1 && std::string_view(argv_[1]) == "serve";
+    if (serving_) {
+      command_.action = Command::Action::serve;
+      --argc_;
+      ++argv_;
+    }
     opterr = 0;
     optind = 0;
     for (;;) {
@@ -46,9 +53,9 @@ class Parser {
   };
 
   void add(Entry entry, std::string_view name, std::string_view argument, char letter) {
-    const int takes = argument.empty()            ? no_argument
-                      : argument.starts_with('[') ? optional_argument
-                                                  : required_argument;
+    const int takes = argument.empty()             ? no_argument
+                      : argument.starts_with("[=") ? optional_argument
+                                                   : required_argument;
     const int code = letter != 0 ? letter : kFirstLongCode + static_cast<int>(entries_.size());
     long_options_.push_back({name.data(), takes, nullptr, code});
     entries_.push_back(entry);
@@ -64,6 +71,9 @@ class Parser {
       // An abbreviation would change its meaning when an option is added.
       if (word.starts_with("--") && written.substr(2) != long_options_[i].name) break;
       const Entry entry = entries_[i];
+      if (serving_ && !is_for_serving(long_options_[i].name)) {
+        fail_usage("serve does not take {}; that belongs to the job that connects", written);
+      }
       if (code == '?') fail_usage("{} takes no value", written);
       if (entry.step != nullptr) return take_step(*entry.step, malformed);
       if (malformed) fail_usage("{} needs {}", written, entry.setting->argument);
@@ -93,6 +103,7 @@ class Parser {
 
   int argc_;
   char** argv_;
+  bool serving_ = false;
   std::string letters_ = "-:";  // report files in place, and tell missing values from wrong names
   std::vector<option> long_options_;
   std::vector<Entry> entries_;

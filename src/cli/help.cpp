@@ -17,6 +17,7 @@ constexpr std::string_view kIntroduction = R"(Examples:
   linemill --to-eol lf --skip 1 < windows.txt  no first line, and LF endings
 
 Usage: linemill [STEP...] [OPTION...] [FILE...]
+       linemill serve --listen [HOST:]PORT --key-file FILE
 
 Transforms lines in one ordered pass, on every core. Steps run in the order
 written. No step means copy; no FILE, or -, means standard input.
@@ -35,7 +36,7 @@ std::string entry(char letter, std::string_view name, std::string_view argument,
   constexpr std::size_t kColumn = 22;
   std::string form =
       letter != 0 ? fmt::format("-{}, --{}", letter, name) : fmt::format("--{}", name);
-  if (!argument.empty() && !argument.starts_with('[')) form += ' ';
+  if (!argument.empty() && !argument.starts_with("[=")) form += ' ';
   form += argument;
   if (form.size() > kColumn) form += fmt::format("\n  {:{}}", "", kColumn);
   return fmt::format("  {:{}} {}\n", form, kColumn, help);

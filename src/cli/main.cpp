@@ -4,13 +4,17 @@
 #include <linemill/linemill.hpp>
 
 #include "base/error.hpp"
+#include "base/failure.hpp"
+#include "base/numbers.hpp"
 #include "cli/arguments.hpp"
 #include "cli/help.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/run_log.hpp"
+#include "cli/serve.hpp"
 #include "cli/signals.hpp"
 #include "cli/stats_report.hpp"
 #include "io/destination.hpp"
+#include "os/child.hpp"
 #include "os/terminal.hpp"
 #include "simd/level.hpp"
 
@@ -37,11 +41,18 @@ void run_job(const Command& command) {
   finish_log(log.get());
 }
 
-void execute(const Command& command) {
+void execute(Command command) {
+  if (const char* limit = std::getenv("LINEMILL_SILENCE_MS")) {
+    const auto milliseconds = parse_count(limit);
+    if (!milliseconds) fail_usage("LINEMILL_SILENCE_MS is not a whole number");
+    command.job.processes.silence = std::chrono::milliseconds(*milliseconds);
+  }
   if (const char* level = std::getenv("LINEMILL_CPU")) simd::use_level(level);
   switch (command.action) {
     case Command::Action::run:
       return run_job(command);
+    case Command::Action::serve:
+      return serve(command);
     case Command::Action::help:
       return Destination("-", false).append({help_text()});
     case Command::Action::version:
@@ -65,14 +76,11 @@ int report(const Error& error) {
 int main(int argc, char** argv) {
   using namespace linemill;
   os::occupy_standard_descriptors();
+  os::lend_arguments_for_titles(argc, argv);
   try {
     cli::execute(cli::parse_arguments(argc, argv));
     return 0;
-  } catch (const Error& error) {
-    return cli::report(error);
-  } catch (const std::bad_alloc&) {
-    return cli::report(Error("the system has no memory left; lower --memory or --threads"));
-  } catch (const std::exception& error) {
-    return cli::report(Error(error.what()));
+  } catch (...) {
+    return cli::report(Failure::of(std::current_exception()).error());
   }
 }

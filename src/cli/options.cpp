@@ -105,6 +105,31 @@ constexpr Option kRunning[] = {
      }},
 };
 
+constexpr Option kProcesses[] = {
+    {"reader-writer", 0, "", "read and transform in one process, write in another",
+     [](Command& c, Value) { c.job.processes.reader_writer = true; }},
+    {"transport", 0, "pipe|tcp", "what joins those two (pipe)",
+     [](Command& c, Value v) {
+       using enum Transport;
+       c.job.processes.transport = choice_of<Transport>(v, {{"pipe", pipe}, {"tcp", tcp}});
+     }},
+    {"processors", 0, "N", "run the steps in N supervised processes",
+     [](Command& c, Value v) { c.job.processes.processors = positive_count_of(v); }},
+    {"connect", 0, "[HOST:]PORT,...", "run the steps on these servers",
+     [](Command& c, Value v) {
+       for (std::size_t at = 0; at <= v.size(); at += c.job.processes.connect.back().size() + 1) {
+         c.job.processes.connect.emplace_back(v.substr(at, v.find(',', at) - at));
+       }
+     }},
+    {"listen", 0, "[HOST:]PORT", "where `linemill serve` listens; no HOST means loopback",
+     [](Command& c, Value v) {
+       if (c.action == Command::Action::run) fail_usage("only `linemill serve` listens");
+       c.listen = v;
+     }},
+    {"key-file", 0, "FILE", "the key of servers and clients; serve makes a missing one",
+     [](Command& c, Value v) { c.job.processes.key_file = v; }},
+};
+
 constexpr Option kReporting[] = {
     {"progress", 0, "", "show progress (the default on a terminal free of data)",
      [](Command& c, Value) { c.progress = Command::Bar::on; }},
@@ -131,7 +156,7 @@ constexpr Option kReporting[] = {
 
 constexpr OptionGroup kGroups[] = {
     {"Text", kText},       {"Input", kInput},         {"Output", kOutput},
-    {"Running", kRunning}, {"Reporting", kReporting},
+    {"Running", kRunning}, {"Processes", kProcesses}, {"Reporting", kReporting},
 };
 
 }  // namespace

@@ -13,12 +13,13 @@ namespace linemill::cli {
 
 // What a command line asks for.
 struct Command {
-  enum class Action { run, help, version };
+  enum class Action { run, serve, help, version };
   enum class Bar { automatic, on, off };
   enum class Report { none, text, json };
 
   Action action = Action::run;
   Job job;
+  std::string listen;
   Bar progress = Bar::automatic;
   Report stats = Report::none;
   std::optional<std::string> log;
@@ -29,7 +30,7 @@ struct Command {
 struct Option {
   std::string_view name;
   char letter;                // 0 if it has no short form
-  std::string_view argument;  // empty if it takes none; in brackets if it is optional
+  std::string_view argument;  // empty if it takes none; "[=WORD]" if it is optional
   std::string_view help;
   // Throws a usage Error, which the caller prefixes with the option.
   void (*apply)(Command& command, std::string_view value);

@@ -120,6 +120,8 @@ class Editor {
     constexpr std::size_t kLaneMemory = 128 * kMiB;
     constexpr std::size_t kLaneDescriptors = 16;
     if (std::ranges::any_of(model_.steps, &Step::in_order)) return 1;
+    // A child would inherit whatever locks the other lanes hold when it is forked.
+    if (model_.processes.reader_writer || model_.processes.processors > 0) return 1;
     return std::min({kMostLanes, small_.size(), limits_.memory / kLaneMemory,
                      os::descriptor_limit() / kLaneDescriptors});
   }

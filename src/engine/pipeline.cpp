@@ -66,6 +66,7 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
   // published.
   throw_if_cancelled(control);
   runtime.throw_if_failed();
+  if (pipeline.before_publishing) pipeline.before_publishing();
   pipeline.sink->publish();
 
   const Progress progress = runtime.progress();

@@ -54,6 +54,10 @@ struct Pipeline {
   Stages stages;
   std::unique_ptr<Source> source;
   std::unique_ptr<Sink> sink;
+  // In place of the job's threads, for workers that spend their time waiting for other processes.
+  std::optional<unsigned> workers;
+  // The last word on whether the output appears. It throws to say no.
+  std::function<void()> before_publishing;
 };
 
 // Has `assemble` fill in a pipeline, runs it and publishes its output. Whatever can wait for

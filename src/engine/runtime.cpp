@@ -19,7 +19,7 @@ Limits Limits::of(const Job& job) {
 
   if (job.max_line == 0 || job.max_line > 2 * kGiB) fail_usage("--max-line must be from 1 to 2G");
   if (job.block_size > kGiB) fail_usage("--block-size must be at most 1G");
-  if (job.threads > 1024) fail_usage("--threads must be at most 1024");
+  if (job.threads > kMostThreads) fail_usage("--threads must be at most {}", kMostThreads);
   if (job.memory != 0 && job.memory < kMiB) fail_usage("--memory must be at least 1M");
 
   Limits limits{};
@@ -30,13 +30,15 @@ Limits Limits::of(const Job& job) {
                                              job.threads != 0 ? job.threads : os::usable_cpus());
   // A file that is edited in place may turn out to have any compression.
   const Compression compression = job.in_place ? Compression::zstd : compression_named(job.output);
-  if (const auto each = Packing::of(compression, job.level, limits.memory).worker_memory()) {
-    limits.threads = std::clamp<std::uint64_t>(limits.memory / 2 / each, 1, limits.threads);
-  }
+  const auto each = Packing::of(compression, job.level, limits.memory).worker_memory();
+  const std::uint64_t compressors = each != 0 ? limits.memory / 2 / each : kMostThreads;
+  limits.threads = std::clamp<std::uint64_t>(compressors, 1, limits.threads);
   limits.largest_block = block_bytes / limits.threads;
   limits.block_size = job.block_size != 0 ? job.block_size
                                           : std::min<std::size_t>(
                                                 kUsualBlock, std::bit_floor(limits.largest_block));
+  limits.most_workers = std::clamp<std::uint64_t>(
+      std::min(block_bytes / limits.block_size, compressors), limits.threads, kMostThreads);
   return limits;
 }
 
@@ -44,7 +46,7 @@ Runtime::Runtime(const TextOptions& text_options, const Limits& job_limits)
     : text(text_options),
       limits(job_limits),
       budget(limits.memory),
-      gate(limits.threads <= os::usable_cpus()) {}
+      gate(!limits.shares_cpus && limits.threads <= os::usable_cpus()) {}
 
 void Runtime::close_after(std::uint64_t sequence) {
   gate.close_from(sequence + 1);

@@ -24,7 +24,11 @@ struct Limits {
   // Buffers above this size are freed after use, and lines above it are handled one at a time.
   std::size_t oversize() const { return 16 * block_size; }
 
+  static constexpr unsigned kMostThreads = 1024;
+
   unsigned threads;
+  unsigned most_workers;  // that the memory allows, for a job that gains from more than `threads`
+  bool shares_cpus;       // with other processes of the job
   std::uint64_t memory;
   std::size_t block_size;
   Io io;

@@ -15,6 +15,21 @@ std::string_view missing_ending(const TextOptions& text) {
   return text.eol == Eol::cr ? "\r" : "\n";
 }
 
+// A failure becomes the batch's stop, and the empty batch goes on, so that all that came before it
+// is written and an earlier failure can still take precedence.
+template <class Action>
+void stop_on_failure(Batch& batch, Action action) {
+  try {
+    action();
+    batch.settle();
+  } catch (const Abandoned&) {
+    throw;
+  } catch (...) {
+    batch.stop_at({0, {}, std::current_exception()});
+    batch.settle();
+  }
+}
+
 // A worker takes one block all the way from the source to the sink, so that it stays in one core's
 // cache, and waits for the others only at turnstiles.
 class Workers {
@@ -45,9 +60,8 @@ class Workers {
 
   void work() noexcept {
     try {
-      Worker worker{pipeline_.source->feed(), Stages(), pipeline_.sink->drain(),
+      Worker worker{pipeline_.source->feed(), fork_all(pipeline_.stages), pipeline_.sink->drain(),
                     Batch(runtime_.budget, runtime_.text.eol)};
-      for (const auto& stage : pipeline_.stages) worker.stages.push_back(stage->fork());
       loop(worker);
       add_times(worker.batch.ticket.clock);
     } catch (...) {
@@ -72,24 +86,14 @@ class Workers {
 
   void add_worker() {
     const std::lock_guard lock(mutex_);
-    if (threads_.size() + 1 == runtime_.limits.threads) return;
+    if (threads_.size() + 1 == pipeline_.workers.value_or(runtime_.limits.threads)) return;
     threads_.reserve(threads_.size() + 1);
     threads_.push_back(os::start_thread([this] { work(); }));
   }
 
-  // A failure becomes the batch's stop, and the empty batch goes on, so that all that came before
-  // it is written and an earlier failure can still take precedence.
   template <class Action>
   void guarded(Batch& batch, Action action) {
-    try {
-      action();
-      batch.settle();
-    } catch (const Abandoned&) {
-      throw;
-    } catch (...) {
-      batch.stop_at({0, {}, std::current_exception()});
-      batch.settle();
-    }
+    stop_on_failure(batch, action);
     if (batch.ends_job()) runtime_.close_after(batch.ticket.sequence);
   }
 
@@ -181,6 +185,17 @@ class Workers {
 };
 
 }  // namespace
+
+Stages fork_all(const Stages& stages) {
+  Stages forks;
+  for (const auto& stage : stages) forks.push_back(stage->fork());
+  return forks;
+}
+
+void apply_stages(const Stages& forks, Batch& batch) {
+  for (const auto& stage : forks) stop_on_failure(batch, [&] { stage->apply(batch); });
+  stop_on_failure(batch, [&] { batch.text(); });
+}
 
 Stats run_workers(Runtime& runtime, Pipeline& pipeline) {
   return Workers(runtime, pipeline).run();

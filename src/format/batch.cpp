@@ -30,7 +30,7 @@ void Batch::assign(std::string_view text) {
   stop_.reset();
   starts_ = stops_ = nullptr;
   joined_ = true;
-  summary_ = filtered_ = known_ascii_ = false;
+  summary_ = filtered_ = replaced_ = known_ascii_ = false;
 }
 
 void Batch::assign_summary(std::size_t count) {
@@ -74,7 +74,7 @@ void Batch::index() {
     bounds[++count_] = text_.size();
   }
   set_joined_stops(bounds);
-  original_size_ = count_;
+  if (!replaced_) original_size_ = count_;
 }
 
 void Batch::set_joined_stops(const std::uint32_t* bounds) {
@@ -84,7 +84,7 @@ void Batch::set_joined_stops(const std::uint32_t* bounds) {
 }
 
 std::size_t Batch::size() {
-  return starts_ != nullptr ? count_ : original_size();
+  return starts_ != nullptr || replaced_ ? count_ : original_size();
 }
 
 std::size_t Batch::original_size() {

@@ -118,6 +118,8 @@ class Batch {
   std::string preamble;
 
  private:
+  friend class BatchWire;
+
   void index();
   void set_joined_stops(const std::uint32_t* bounds);
   void begin_filter();
@@ -142,6 +144,7 @@ class Batch {
   std::size_t count_ = 0;
   bool joined_ = true;     // the records are all of text_, side by side
   bool filtered_ = false;  // places_ is in use
+  bool replaced_ = false;  // text_ came from another process, and count_ holds without starts_
   bool known_ascii_ = false;
 
   Buffer<char> own_text_;

@@ -182,7 +182,10 @@ class Log::State {
 };
 
 Log::Log(const std::string& target, const LogOptions& options)
-    : target_(target), level_(options.level), state_(std::make_unique<State>(target, options)) {}
+    : target_(target),
+      syslog_socket_(options.syslog_socket),
+      level_(options.level),
+      state_(std::make_unique<State>(target, options)) {}
 
 Log::~Log() = default;
 

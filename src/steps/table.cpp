@@ -56,7 +56,7 @@ std::string as_written(const Step& step) {
 
 // A FILE is always a step's last argument.
 bool needs_list(const Step& step) {
-  if (step.own_filter || step.own_rewrite || step.list) return false;
+  if (step.own_filter || step.own_rewrite || step.is_served || step.list) return false;
   const StepKind& kind = kind_named(step.name);
   return kind.arguments.ends_with("FILE") && step.arguments.size() == kind.argument_count();
 }
@@ -85,6 +85,7 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
 
 std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context) {
   if (step.own_filter || step.own_rewrite) return make_own_stage(step, context);
+  if (step.is_served) fail_usage("the served step '{}' needs a server to connect to", step.name);
   const StepKind& kind = kind_named(step.name);
   try {
     if (step.arguments.size() != kind.argument_count()) {

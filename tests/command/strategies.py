@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from processes import connect_to_shared_servers
 from storage import store_somehow
 from support import cpu_levels, io_modes, read, run, write
 
@@ -10,9 +11,15 @@ BLOCK_SIZES = [1, 2, 3, 7, 63, 64, 65, 500, 4096, 256 * 1024]
 THREADS = [1, 2, 3, 8]
 INPUT_KINDS = ["file", "pipe", "redirect"]
 OUTPUT_KINDS = ["pipe", "file"]
-# Further options, of which one list is chosen.
+# Further options, of which one list is chosen. all_modes() adds the one that needs servers.
 MODES = [
     [],
+    [],
+    [],
+    ["--reader-writer"],
+    ["--reader-writer", "--transport", "tcp"],
+    ["--processors", "1"],
+    ["--processors", "3"],
     *(["--io", mode] for mode in io_modes() if mode != "read"),
 ]
 # Small blocks are for small inputs, to keep the tests quick.
@@ -27,6 +34,10 @@ class Outcome:
     strategy: str  # for a failing test's report
 
 
+def all_modes():
+    return [*MODES, connect_to_shared_servers()]
+
+
 def run_somehow(random, arguments, inputs, suffix="", modes=None):
     """Runs the job on `inputs`, a list of file contents, under a strategy drawn from `random`.
 
@@ -35,8 +46,9 @@ def run_somehow(random, arguments, inputs, suffix="", modes=None):
     """
     size = sum(map(len, inputs))
     block = random.choice([each for each in BLOCK_SIZES if each * MOST_BLOCKS >= size] or BLOCK_SIZES[-1:])
-    options = ["--block-size", block, "--threads", random.choice(THREADS), *random.choice(modes or MODES)]
     ways, inputs = zip(*(store_somehow(random, data) for data in inputs), strict=True)
+    mode = random.choice(modes or all_modes())
+    options = ["--block-size", block, "--threads", random.choice(THREADS), *mode]
     files = [write(f"in{i}{suffix}", data) for i, data in enumerate(inputs)]
     input_kind, output_kind = random.choice(INPUT_KINDS), random.choice(OUTPUT_KINDS)
     if output_kind == "file":

@@ -152,7 +152,7 @@ std::string forge(const std::string& schema, const std::string& payload, std::ui
   auto block = first_block(file);
   block.records = count;
   block.payload_size = payload.size();
-  block.payload_checksum = records::crc32c(payload);
+  block.payload_checksum = crc32c(payload);
   return sealed(file) + schema + sealed(block) + payload + sealed(block_after(block));
 }
 
@@ -238,7 +238,7 @@ TEST(Records, GoldenFileReadsAndIsWhatAWriterWrites) {
   out.write(full());
   out.close();
   EXPECT_TRUE(scratch.read("again") == golden);
-  EXPECT_EQ(records::crc32c("123456789"), 0xe3069283);
+  EXPECT_EQ(crc32c("123456789"), 0xe3069283);
 }
 
 TEST(Records, FieldsMatchByNameAtEveryDepthAndViewsPointIntoTheBlock) {

@@ -1,7 +1,5 @@
 #include "io/records/framing.hpp"
 
-#include <isa-l/crc.h>
-
 #include <linemill/encoding.hpp>
 
 #include "base/numbers.hpp"
@@ -39,17 +37,6 @@ std::optional<Header> parse_header(std::string_view magic, std::string_view byte
 }
 
 }  // namespace
-
-std::uint32_t crc32c(std::string_view bytes) {
-  std::uint32_t crc = UINT32_MAX;
-  while (!bytes.empty()) {
-    const std::size_t size = std::min(bytes.size(), kGiB);  // ISA-L takes an int
-    auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
-    crc = crc32_iscsi(data, static_cast<int>(size), crc);
-    bytes.remove_prefix(size);
-  }
-  return ~crc;
-}
 
 FileHeader new_file_header(std::string_view schema) {
   return {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/checksum.hpp"
+
 // The headers of a record file and of its blocks, as docs/record-format.md specifies them. All of
 // it works on memory, is safe on any input and is thread-safe.
 namespace linemill::records {
@@ -15,8 +17,6 @@ inline constexpr std::string_view kBlockMagic = "\x89LMB";
 inline constexpr std::uint32_t kVersion = 1;
 inline constexpr std::size_t kFileHeaderSize = 32;
 inline constexpr std::size_t kBlockHeaderSize = 56;
-
-std::uint32_t crc32c(std::string_view bytes);
 
 // What every block repeats from the header of its file.
 struct Identity {

@@ -1,0 +1,200 @@
+#include "format/batch_wire.hpp"
+
+#include <cstring>
+
+#include "base/failure.hpp"
+#include "simd/scan.hpp"
+
+namespace linemill {
+namespace {
+
+struct StopHead {
+  std::uint32_t place = 0;
+  std::string reason;
+  std::optional<Failure> failure;
+};
+LINEMILL_RECORD(StopHead, place, reason, failure);
+
+// The bulk is the text and then, each only if it is needed and with one entry for each record:
+// where they stop, the sizes of their endings, and their places.
+struct Head {
+  std::uint32_t count = 0;  // of records, if there are bounds or places
+  bool has_bounds = false;
+  bool has_places = false;
+  std::optional<std::uint32_t> original_size;
+  std::optional<StopHead> stop;
+  bool summary = false;
+  bool starts_input = false;
+  bool last = false;
+  bool stalled = false;
+  std::string preamble;
+};
+LINEMILL_RECORD(Head, count, has_bounds, has_places, original_size, stop, summary, starts_input,
+                last, stalled, preamble);
+
+template <class T>
+std::string_view bytes_of(const T* array, std::size_t count) {
+  return {reinterpret_cast<const char*>(array), count * sizeof(T)};
+}
+
+std::uint32_t number_at(std::string_view array, std::size_t index) {
+  std::uint32_t number = 0;
+  std::memcpy(&number, array.data() + index * sizeof number, sizeof number);
+  return number;
+}
+
+void require(bool holds) {
+  if (!holds) throw BatchWire::Malformed{};
+}
+
+std::size_t count_records(std::string_view text, char eol) {
+  return simd::count(text, eol) + (!text.empty() && text.back() != eol ? 1 : 0);
+}
+
+// Whether looking for endings in the joined text would find just these records. A step may have put
+// an ending inside a record, left a CR before one, changed them all, or emptied an open last line.
+bool endings_tell_bounds(const Lines& lines, char eol) {
+  const std::string_view text(lines.text, lines.text_size);
+  const bool open = lines.count > 0 && lines.ending_sizes[lines.count - 1] == 0;
+  const std::size_t closed = lines.count - (open ? 1 : 0);
+  if (open && lines.whole(closed).empty()) return false;
+  if (simd::count(text, eol) != closed) return false;
+  if (eol == '\n' && text.find('\r') == std::string_view::npos) return true;
+  for (std::size_t i = 0; i < closed; ++i) {
+    const std::string_view record = lines.whole(i);
+    const bool crlf = eol == '\n' && record.ends_with("\r\n");
+    if (!record.ends_with(eol) || lines.ending_sizes[i] != (crlf ? 2 : 1)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// A packed batch that has been taken apart and checked.
+struct BatchWire::Parts {
+  Parts(std::string_view head_bytes, std::string_view bulk, char eol) : text(bulk) {
+    try {
+      decode(head_bytes, head);
+    } catch (const Error&) {
+      throw Malformed{};
+    }
+    if (head.has_places) places = take_array(sizeof(std::uint32_t));
+    if (head.has_bounds) ending_sizes = take_array(1);
+    if (head.has_bounds) stops = take_array(sizeof(std::uint32_t));
+    require(text.size() <= kLargestBatch);
+    if (head.has_bounds) check_bounds();
+    if (head.has_places) check_places(eol);
+  }
+
+  std::string_view take_array(std::size_t width) {
+    require(head.count * width <= text.size());
+    const std::string_view array = text.substr(text.size() - head.count * width);
+    text.remove_suffix(array.size());
+    return array;
+  }
+
+  void check_bounds() const {
+    std::uint64_t start = 0;
+    for (std::size_t i = 0; i < head.count; ++i) {
+      const auto ending = static_cast<std::uint8_t>(ending_sizes[i]);
+      require(ending <= 2 && (ending > 0 || i + 1 == head.count));
+      require(start + ending <= number_at(stops, i));
+      start = number_at(stops, i);
+    }
+    require(start == text.size());
+  }
+
+  void check_places(char eol) const {
+    require(head.has_bounds || head.count == count_records(text, eol));
+    unsigned descents = 0;
+    for (std::size_t i = 1; i < head.count; ++i) {
+      descents |= number_at(places, i - 1) >= number_at(places, i) ? 1 : 0;
+    }
+    require(descents == 0);
+  }
+
+  Head head;
+  std::string_view text;
+  std::string_view stops;
+  std::string_view ending_sizes;
+  std::string_view places;
+};
+
+BatchWire::Bulk BatchWire::pack(Batch& batch, std::string& head_bytes) {
+  Bulk bulk{batch.text()};
+  Head head;
+  head.has_bounds = batch.starts_ != nullptr && !endings_tell_bounds(batch.lines(), batch.eol_);
+  head.has_places = batch.filtered_;
+  if (head.has_bounds || head.has_places) head.count = batch.size();
+  if (head.has_bounds) {
+    bulk[1] = bytes_of(batch.stops_, head.count);
+    bulk[2] = bytes_of(batch.ending_sizes_.data(), head.count);
+  }
+  if (head.has_places) bulk[3] = bytes_of(batch.places_.data(), head.count);
+
+  head.original_size = batch.original_size_;
+  if (const auto& stop = batch.stop_) {
+    head.stop = {stop->place, stop->reason, std::nullopt};
+    if (stop->error) head.stop->failure = Failure::of(stop->error);
+  }
+  head.summary = batch.summary_;
+  head.starts_input = batch.starts_input;
+  head.last = batch.last;
+  head.stalled = batch.stalled;
+  head.preamble = batch.preamble;
+  encode(head, head_bytes);
+  return bulk;
+}
+
+void BatchWire::unpack(Batch& batch, std::string_view head, std::string_view bulk) {
+  Parts parts(head, bulk, batch.eol_);
+  batch.assign(parts.text);
+  batch.summary_ = parts.head.summary;
+  batch.starts_input = parts.head.starts_input;
+  batch.last = parts.head.last;
+  batch.stalled = parts.head.stalled;
+  adopt(batch, parts);
+}
+
+void BatchWire::unpack_result(Batch& batch, std::string_view head, std::string_view bulk) {
+  Parts parts(head, bulk, batch.eol_);
+  // The other side has had to count the records, which saves this side a pass over them.
+  if (batch.starts_ == nullptr && !batch.replaced_ && !batch.original_size_) {
+    require(parts.head.original_size <= batch.original_.size());
+    batch.original_size_ = parts.head.original_size;
+  }
+  const bool counted = parts.head.has_bounds || parts.head.has_places;
+  std::swap(batch.own_text_, batch.spare_text_);
+  batch.text_ = parts.text;
+  batch.count_ = counted ? parts.head.count : count_records(parts.text, batch.eol_);
+  batch.starts_ = batch.stops_ = nullptr;
+  batch.replaced_ = batch.joined_ = true;
+  batch.filtered_ = batch.known_ascii_ = false;
+  adopt(batch, parts);
+}
+
+// Gives a batch that has the text, and no more, the rest.
+void BatchWire::adopt(Batch& batch, Parts& parts) {
+  Head& head = parts.head;
+  const auto copy = [](std::string_view array, void* to) {
+    records::copy_bytes(to, array.data(), array.size());
+  };
+  if (head.has_bounds) {
+    std::uint32_t* const bounds = batch.bounds_.reserve(head.count + std::size_t{1});
+    bounds[0] = 0;
+    copy(parts.stops, bounds + 1);
+    copy(parts.ending_sizes, batch.ending_sizes_.reserve(head.count));
+    batch.set_joined_stops(bounds);
+  }
+  if (head.has_places) copy(parts.places, batch.places_.reserve(head.count));
+  if (head.has_bounds || head.has_places) batch.count_ = head.count;
+  batch.filtered_ = head.has_places;
+
+  batch.preamble = std::move(head.preamble);
+  if (!head.stop) return;
+  const auto& failure = head.stop->failure;
+  batch.stop_at({head.stop->place, std::move(head.stop->reason),
+                 failure ? std::make_exception_ptr(failure->untrusted_error()) : nullptr});
+}
+
+}  // namespace linemill

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "format/batch.hpp"
+
+namespace linemill {
+
+// A batch as bytes, for another process. Nothing else in the process modes knows what a batch
+// holds: a new member that steps or sinks depend on is a new field of Head, in batch_wire.cpp.
+//
+// The bytes that are unpacked may be anything. If they are no batch, Malformed is thrown and the
+// batch is as it was.
+class BatchWire {
+ public:
+  struct Malformed {};
+
+  // The bulk is sent as if joined. It is not copied, so it lasts until the batch changes.
+  using Bulk = std::array<std::string_view, 4>;
+  // Appends to `head`.
+  static Bulk pack(Batch& batch, std::string& head);
+
+  // Starts a recycled batch over, as a source does. `bulk` is padded and outlasts the batch's use.
+  static void unpack(Batch& batch, std::string_view head, std::string_view bulk);
+
+  // Where to receive what steps in another process have made of the batch.
+  static Buffer<char>& inbox(Batch& batch) { return batch.spare_text_; }
+  // Takes that as the batch's records. `bulk` is at the start of inbox().
+  static void unpack_result(Batch& batch, std::string_view head, std::string_view bulk);
+
+ private:
+  struct Parts;
+
+  static void adopt(Batch& batch, Parts& parts);
+};
+
+}  // namespace linemill

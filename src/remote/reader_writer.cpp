@@ -1,0 +1,239 @@
+// On a link of their own, the reader says `ready` once it has found its inputs, and the writer once
+// it has its output. The reader then sends every batch over the lanes, and last says on the first
+// link how its run ended. Only that is the end of the stream.
+
+#include "remote/reader_writer.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/error.hpp"
+#include "format/batch_wire.hpp"
+#include "os/child.hpp"
+
+namespace linemill::remote {
+namespace {
+
+// A pipe copies under one lock, so a single one would have the two sides take turns.
+constexpr unsigned kMostLanes = 4;
+
+// Batch number N goes over lane N modulo their count, so that none needs a number or overtakes.
+class Lanes {
+ public:
+  Lanes(std::vector<os::Ends>& ends, os::File os::Ends::* side, Gate& gate) : gate_(gate) {
+    for (os::Ends& each : ends) lanes_.emplace_back(std::move(each.*side), gate);
+    ends.clear();
+  }
+
+  struct Use {
+    Turnstile::Turn turn;
+    Link& link;
+  };
+
+  Use enter(Ticket& ticket) {
+    Lane& lane = lanes_[ticket.sequence % lanes_.size()];
+    auto turn = lane.order.enter_at(ticket.sequence / lanes_.size(), ticket);
+    lane.link.patience = while_admitted(gate_, ticket.sequence);
+    return {std::move(turn), lane.link};
+  }
+
+ private:
+  struct Lane {
+    Lane(os::File file, Gate& gate) : link(std::move(file)), order(gate) {}
+    Link link;
+    Turnstile order;
+  };
+
+  Gate& gate_;
+  std::deque<Lane> lanes_;
+};
+
+class LaneSink final : public Sink {
+ public:
+  LaneSink(Lanes& lanes, Runtime& runtime) : lanes_(lanes), runtime_(runtime) {}
+
+  std::unique_ptr<Drain> drain() override { return std::make_unique<LaneDrain>(*this); }
+
+ private:
+  struct LaneDrain final : Drain {
+    explicit LaneDrain(LaneSink& owner) : sink(owner) {}
+
+    void write(Batch& batch) override {
+      std::string head = encode(sink.runtime_.bytes_read.load());
+      const BatchWire::Bulk bulk = BatchWire::pack(batch, head);
+      sink.lanes_.enter(batch.ticket).link.send(FrameKind::batch, head, bulk);
+    }
+
+    LaneSink& sink;
+  };
+
+  Lanes& lanes_;
+  Runtime& runtime_;
+};
+
+void be_reader(const Job& job, const Control& control, const Assemble& add_input,
+               std::vector<os::Ends>& ends, Link& parent) {
+  Runtime runtime(job.text, shared_limits(job));
+  Lanes lanes(ends, &os::Ends::writing, runtime.gate);
+  const Outcome outcome = run_in_child(control, [&](const Control& own) {
+    return run_pipeline(runtime, own, [&](Pipeline& pipeline) {
+      add_input(runtime, pipeline);
+      pipeline.sink = std::make_unique<LaneSink>(lanes, runtime);
+      parent.send(FrameKind::ready, encode(runtime.bytes_total.load()));
+      parent.receive();
+    });
+  });
+  parent.send(FrameKind::outcome, encode(outcome));
+}
+
+// The reader as the writer sees it.
+class ReaderProcess {
+ public:
+  ReaderProcess(os::Child& child, os::File link, Runtime& runtime)
+      : child_(child), link_(std::move(link)), runtime_(runtime) {}
+
+  // Throws if it cannot start.
+  void await_start() {
+    link_.patience.check = [this] { runtime_.throw_if_failed(); };
+    while (!ready_ && !outcome_) listen();
+    if (outcome_) outcome_->stats();
+  }
+
+  void let_read() {
+    try {
+      link_.send(FrameKind::ready);
+    } catch (const LinkError&) {
+      outcome().stats();
+    }
+  }
+
+  // Waits for its end, for as long as the job needs this block. Thread-safe.
+  const Outcome& outcome(std::uint64_t sequence = 0) {
+    const std::lock_guard lock(mutex_);
+    link_.patience = while_admitted(runtime_.gate, sequence);
+    while (!outcome_) listen();
+    return *outcome_;
+  }
+
+ private:
+  void listen() {
+    try {
+      const Frame frame = link_.receive();
+      if (frame.kind == FrameKind::ready) {
+        runtime_.bytes_total = link_.read<std::uint64_t>(frame, FrameKind::ready);
+        ready_ = true;
+      } else {
+        outcome_ = link_.read<Outcome>(frame, FrameKind::outcome);
+      }
+    } catch (const LinkError&) {
+      child_.kill(std::chrono::seconds(1));
+      outcome_.emplace().failure = {
+          Error::Kind::failed, fmt::format("the reader (pid {}) {}", child_.id(), child_.fate())};
+    }
+  }
+
+  os::Child& child_;
+  Link link_;
+  Runtime& runtime_;
+  std::mutex mutex_;
+  bool ready_ = false;
+  std::optional<Outcome> outcome_;
+};
+
+class LaneSource final : public Source {
+ public:
+  LaneSource(Lanes& lanes, ReaderProcess& reader, Runtime& runtime)
+      : lanes_(lanes), reader_(reader), runtime_(runtime) {}
+
+  std::unique_ptr<Feed> feed() override { return std::make_unique<LaneFeed>(*this); }
+
+ private:
+  struct LaneFeed final : Feed {
+    explicit LaneFeed(LaneSource& owner) : source(owner), room(owner.runtime_.budget) {}
+
+    bool next(Batch& batch) override {
+      if (oversize_turn) room.release();
+      oversize_turn.reset();
+      batch.ticket.sequence = source.next_sequence_++;
+      auto [turn, link] = source.lanes_.enter(batch.ticket);
+      source.receive(link, room, batch);
+      // As in the reader, long lines do not multiply by the number of workers.
+      if (room.capacity() > source.runtime_.limits.oversize()) oversize_turn = std::move(turn);
+      return true;
+    }
+
+    LaneSource& source;
+    Buffer<char> room;
+    Turnstile::Turn oversize_turn{nullptr, {}};
+  };
+
+  void receive(Link& link, Buffer<char>& room, Batch& batch) {
+    try {
+      const Frame frame = link.receive(room, Link::kLargestFrame);
+      std::string_view head = link.expect(frame, FrameKind::batch);
+      note_progress(link.take<std::uint64_t>(head));
+      link.unpacking([&] { BatchWire::unpack(batch, head, frame.bulk); });
+    } catch (const LinkError& error) {
+      if (error.cause == LinkError::Cause::closed) reader_.outcome(batch.ticket.sequence).stats();
+      throw;
+    }
+    if (!batch.ends_job()) return;
+    // The records before a failure are still written, and only the reader knows its line.
+    if (const auto& failure = reader_.outcome(batch.ticket.sequence).failure) {
+      runtime_.end_at(batch.ticket.sequence, std::make_exception_ptr(failure->error()));
+    }
+  }
+
+  void note_progress(std::uint64_t bytes) {
+    auto known = runtime_.bytes_read.load();
+    while (known < bytes && !runtime_.bytes_read.compare_exchange_weak(known, bytes)) {
+    }
+  }
+
+  Lanes& lanes_;
+  ReaderProcess& reader_;
+  Runtime& runtime_;
+  std::atomic<std::uint64_t> next_sequence_ = 0;
+};
+
+}  // namespace
+
+Stats run_reader_writer(const Job& job, const Control& control, const Assemble& add_input,
+                        const Assemble& add_sink) {
+  const Limits limits = shared_limits(job);
+  const std::string name = "the link between reader and writer";
+  const bool tcp = job.processes.transport == Transport::tcp;
+  std::vector<os::Ends> ends(std::min(limits.threads, kMostLanes));
+  for (os::Ends& each : ends) each = tcp ? os::make_tcp_pair(name) : os::make_pipe(name);
+  os::Ends reports = os::make_socket_pair(name);
+
+  flush_log(control);
+  os::Child child("linemill reader", os::Child::Signals::end_it, [&] {
+    Link parent(std::move(reports.writing));
+    be_reader(job, control, add_input, ends, parent);
+  });
+  reports.writing.close();
+
+  Runtime runtime(job.text, limits);
+  Lanes lanes(ends, &os::Ends::reading, runtime.gate);
+  ReaderProcess reader(child, std::move(reports.reading), runtime);
+  Control unlogged = control;
+  unlogged.log = nullptr;
+  const Stats written = run_pipeline(runtime, unlogged, [&](Pipeline& pipeline) {
+    reader.await_start();
+    pipeline.source = std::make_unique<LaneSource>(lanes, reader, runtime);
+    add_sink(runtime, pipeline);
+    reader.let_read();
+  });
+
+  Stats stats = reader.outcome().stats();
+  stats.seconds = written.seconds;
+  stats.peak_memory += written.peak_memory;
+  stats.threads += written.threads;
+  stats.waiting += written.reading + written.in_steps + written.waiting;
+  stats.writing += written.writing;
+  stats.in_turns += written.in_turns;
+  return stats;
+}
+
+}  // namespace linemill::remote
