@@ -86,13 +86,14 @@ def pattern_rows(log: Input, chinese: Input, accented: Input) -> list[Row]:
 
 
 def other_rows(log: Input, accented: Input) -> list[Row]:
+    padded = Input(f"padded-{accented.name}", """sed 's/^[a-h]/  /; s/[a-h]$/\t/' "$IN" """, accented)
     return [
         row("keep", log, "--keep 1-60", {"cut": 'cut -c 1-60 "$IN"'}, 3),
         row("tr", log, "--tr a-z A-Z", {"tr": 'tr a-z A-Z < "$IN"'}, 4),
         row("tr-accented", accented, "--tr é e", {"sd": 'sd é e < "$IN"'}),
         row("delete", log, "--delete 0-9", {"tr": 'tr -d 0-9 < "$IN"'}, 4),
         row("count", log, "--count", {"wc": 'wc -l < "$IN"'}, 1.7),
-        row("trim", log, "--trim", {"ripgrep": """rg --passthru '^[ \t]+|[ \t]+$' -r '' "$IN" """}),
+        row("trim", padded, "--trim", {"ripgrep": """rg --passthru '^[ \t]+|[ \t]+$' -r '' "$IN" """}),
         row("lines", log, "--lines 1000000-", {"tail": 'tail -n +1000000 "$IN"'}),
         row("head", log, "--head 1000000", {"head": 'head -n 1000000 "$IN"'}),
         row(

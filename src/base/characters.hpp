@@ -61,4 +61,15 @@ inline std::string character_text(char32_t code) {
   return {bytes, put_character(code, bytes)};
 }
 
+// All characters from `first` up to but not including `stop`.
+inline std::string characters_between(char32_t first, char32_t stop) {
+  std::string text(4 * std::size_t{stop - first}, '\0');
+  char* end = text.data();
+  for (char32_t code = first; code < stop; ++code) {
+    if (!is_surrogate(code)) end = put_code(code, end);
+  }
+  text.resize(end - text.data());
+  return text;
+}
+
 }  // namespace linemill

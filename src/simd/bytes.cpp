@@ -40,48 +40,66 @@ HWY_INLINE auto holds(const Probe& probe, const char* at) {
 }
 
 template <bool kSimple, std::size_t kCount>
-HWY_INLINE std::uint64_t bits_probed(const std::array<Probe, kCount>& probes, const char* from) {
+HWY_INLINE auto all_hold(const std::array<Probe, kCount>& probes, const char* at) {
+  auto all = holds<kSimple>(probes[0], at);
+  HWY_UNROLL(8)
+  for (std::size_t i = 1; i < kCount; ++i) all = hn::And(all, holds<kSimple>(probes[i], at));
+  return all;
+}
+
+template <bool kSimple, std::size_t kCount>
+HWY_INLINE auto all_hold(const std::array<GroupProbe, kCount>& probes, const char* at) {
+  auto groups = splat('\xff');
+  HWY_UNROLL(8)
+  for (std::size_t i = 0; i < kCount; ++i) {
+    const auto bytes = load_bytes(at + probes[i].offset);
+    groups = hn::And(groups, look_up(probes[i].groups[0], hn::And(bytes, splat(0x0f))));
+    groups = hn::And(groups, look_up(probes[i].groups[1], hn::ShiftRight<4>(bytes)));
+  }
+  return hn::Ne(groups, hn::Zero(ByteTag()));
+}
+
+template <bool kSimple, class Probes>
+HWY_INLINE std::uint64_t bits_probed(const Probes& probes, const char* from) {
   const ByteTag tag;
   std::uint64_t bits = 0;
   HWY_UNROLL(4)
   for (std::size_t at = 0; at < kStride; at += hn::Lanes(tag)) {
-    auto all = holds<kSimple>(probes[0], from + at);
-    HWY_UNROLL(8)
-    for (std::size_t i = 1; i < kCount; ++i) {
-      all = hn::And(all, holds<kSimple>(probes[i], from + at));
-    }
     std::uint64_t part = 0;
-    hn::StoreMaskBits(tag, all, reinterpret_cast<std::uint8_t*>(&part));
+    hn::StoreMaskBits(tag, all_hold<kSimple>(probes, from + at),
+                      reinterpret_cast<std::uint8_t*>(&part));
     bits |= part << at;
   }
   return bits;
 }
 
-template <bool kSimple, std::size_t kCount>
-HWY_NOINLINE bool mark_with(std::string_view text, std::span<const Probe> given,
+template <bool kSimple, std::size_t kCount, class Kind>
+HWY_NOINLINE bool mark_with(std::string_view text, std::span<const Kind> given,
                             std::uint64_t* bitmap, Marking how) {
   // A copy that the stores cannot alias stays in registers.
-  std::array<Probe, kCount> probes;
+  std::array<Kind, kCount> probes;
   HWY_UNROLL(8)
   for (std::size_t i = 0; i < kCount; ++i) probes[i] = given[std::min(i, given.size() - 1)];
   const std::size_t last = text.size() / kStride;
-  std::uint64_t any = 0;
-  std::uint64_t wanted = ~std::uint64_t{0};
-  for (std::size_t word = 0; word <= last; ++word) {
-    if (HWY_UNLIKELY(word == last)) wanted = low_bits(text.size() % kStride);
-    const std::uint64_t bits = bits_probed<kSimple>(probes, text.data() + word * kStride) & wanted;
+  const std::uint64_t rest =
+      bits_probed<kSimple>(probes, text.data() + last * kStride) & low_bits(text.size() % kStride);
+  bitmap[last] = how == Marking::add ? bitmap[last] | rest : rest;
+  std::uint64_t any = rest;
+  for (std::size_t word = 0; word < last; ++word) {
+    const std::uint64_t bits = bits_probed<kSimple>(probes, text.data() + word * kStride);
     bitmap[word] = how == Marking::add ? bitmap[word] | bits : bits;
     any |= bits;
   }
   return any != 0;
 }
 
-template <bool kSimple>
-bool mark_as(std::string_view text, std::span<const Probe> probes, std::uint64_t* bitmap,
+template <bool kSimple, class Kind>
+bool mark_as(std::string_view text, std::span<const Kind> probes, std::uint64_t* bitmap,
              Marking how) {
   if (probes.size() == 1) return mark_with<kSimple, 1>(text, probes, bitmap, how);
   if (probes.size() == 2) return mark_with<kSimple, 2>(text, probes, bitmap, how);
-  if (probes.size() <= 4) return mark_with<kSimple, 4>(text, probes, bitmap, how);
+  if (probes.size() == 3) return mark_with<kSimple, 3>(text, probes, bitmap, how);
+  if (probes.size() <= 5) return mark_with<kSimple, 5>(text, probes, bitmap, how);
   return mark_with<kSimple, Probe::kMostAtOnce>(text, probes, bitmap, how);
 }
 
@@ -121,6 +139,10 @@ bool mark(std::string_view text, std::span<const Probe> probes, std::uint64_t* b
   for (const Probe& probe : probes) simple &= probe.is_simple;
   return simple ? mark_as<true>(text, probes, bitmap, how)
                 : mark_as<false>(text, probes, bitmap, how);
+}
+
+bool mark_groups(std::string_view text, std::span<const GroupProbe> probes, std::uint64_t* bitmap) {
+  return mark_as<false>(text, probes, bitmap, Marking::anew);
 }
 
 std::size_t count_common(const std::uint64_t* first, const std::uint64_t* second,
@@ -195,6 +217,7 @@ HWY_AFTER_NAMESPACE();
 namespace linemill::simd {
 
 HWY_EXPORT(mark);
+HWY_EXPORT(mark_groups);
 HWY_EXPORT(count_common);
 HWY_EXPORT(map_bytes);
 HWY_EXPORT(remove_marked);
@@ -214,6 +237,18 @@ Probe::Probe(const ByteSet& set, std::size_t at) : offset(at) {
 bool mark(std::string_view text, std::span<const Probe> probes, std::uint64_t* bitmap,
           Marking how) {
   return HWY_DYNAMIC_DISPATCH(mark)(text, probes, bitmap, how);
+}
+
+void GroupProbe::allow(std::size_t group, const ByteSet& set) {
+  for (std::size_t byte = 0; byte < set.size(); ++byte) {
+    if (!set[byte]) continue;
+    groups[0][byte & 0x0f] |= 1 << group;
+    groups[1][byte >> 4] |= 1 << group;
+  }
+}
+
+bool mark(std::string_view text, std::span<const GroupProbe> probes, std::uint64_t* bitmap) {
+  return HWY_DYNAMIC_DISPATCH(mark_groups)(text, probes, bitmap);
 }
 
 std::size_t count_common(const std::uint64_t* first, const std::uint64_t* second,

@@ -36,11 +36,26 @@ struct Probe {
   std::uint8_t value = 0;
 };
 
+// The same for eight groups of needles at once, and more roughly: it lets through every byte whose
+// halves each occur in a byte that the group allows.
+struct GroupProbe {
+  static constexpr std::size_t kGroups = 8;
+
+  void allow(std::size_t group, const ByteSet& set);
+
+  // For the low and then the high nibble, and each of its values, a bit for each group.
+  alignas(16) std::uint8_t groups[2][16] = {};
+  std::uint32_t offset = 0;
+};
+
 enum class Marking : std::uint8_t { anew, add };
 
 // Marks the positions at which all the probes hold, and says whether there are any. Near the end of
 // the text, a probe's offset takes it into the padding, where it may or may not hold.
 bool mark(std::string_view text, std::span<const Probe> probes, std::uint64_t* bitmap, Marking how);
+
+// Marks anew the positions at which all the probes hold for one and the same group.
+bool mark(std::string_view text, std::span<const GroupProbe> probes, std::uint64_t* bitmap);
 
 // The first marked position from `from` on, or `end` if there is none before that.
 inline std::size_t next_mark(const std::uint64_t* bitmap, std::size_t from, std::size_t end) {
@@ -48,6 +63,10 @@ inline std::size_t next_mark(const std::uint64_t* bitmap, std::size_t from, std:
   std::size_t word = from / 64;
   std::uint64_t bits = bitmap[word] & ~std::uint64_t{0} << from % 64;
   while (bits == 0) {
+    while ((word + 5) * 64 < end &&
+           (bitmap[word + 1] | bitmap[word + 2] | bitmap[word + 3] | bitmap[word + 4]) == 0) {
+      word += 4;
+    }
     if (++word * 64 >= end) return end;
     bits = bitmap[word];
   }

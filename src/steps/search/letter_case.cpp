@@ -17,14 +17,16 @@ constexpr char32_t ascii_upper(char32_t code) {
   return code >= 'a' && code <= 'z' ? code - 'a' + 'A' : code;
 }
 
+// The stretches of Unicode that have case at all. Between them are ideographs and the like.
+constexpr std::pair<char32_t, char32_t> kCasedStretches[] = {
+    {0, 0x2e00},        {0xa640, 0xac00},   {0xfb00, 0xfb20},   {0xff00, 0xff60},
+    {0x10400, 0x10e00}, {0x118a0, 0x11900}, {0x16e40, 0x16f00}, {0x1e900, 0x1e960},
+};
+
 struct CasedCharacters {
   CasedCharacters() {
-    std::string all(4 * std::size_t{kCasedLimit}, '\0');
-    char* end = all.data();
-    for (char32_t code = 0; code < kCasedLimit; ++code) {
-      if (!is_surrogate(code)) end = put_code(code, end);
-    }
-    all.resize(end - all.data());
+    std::string all;
+    for (const auto& [first, stop] : kCasedStretches) all += characters_between(first, stop);
     // Besides letters: Roman numerals, circled letters and the Greek iota subscript.
     const char* const cased = R"([\p{L&}\x{2160}-\x{217f}\x{24b6}-\x{24e9}\x{345}])";
     for (const std::string_view each : pcre::find_all(cased, pcre::kUnicode, all)) {
@@ -40,7 +42,7 @@ struct CasedCharacters {
 }  // namespace
 
 std::vector<char32_t> case_variants(char32_t code) {
-  // Most patterns are ASCII, and are spared the milliseconds that the table takes.
+  // Most patterns are ASCII, and are spared the time that the table takes.
   if (code < 0x80) {
     const char32_t upper = ascii_upper(code);
     if (upper == 'K') return {'K', 'k', 0x212a};

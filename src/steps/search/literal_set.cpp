@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/random.hpp"
+
 namespace linemill {
 namespace {
 
@@ -24,9 +26,7 @@ std::uint64_t mask_of(std::size_t count) {
 }
 
 std::uint64_t start_hash(const char* text, std::uint64_t mask) {
-  const std::uint64_t word = word_at(text) & mask;
-  // Without the fold, a word's last bytes would not reach the filter's choice of bits.
-  return (word ^ word >> 29) * kMultiplier;
+  return (word_at(text) & mask) * kMultiplier;
 }
 
 // The hash of a path that goes on with the word, or that `ends` after so many of its bytes.
@@ -42,6 +42,15 @@ std::size_t pass_of(std::size_t size) {
 }
 
 }  // namespace
+
+const std::array<std::uint64_t, 256> LiteralSet::Filter::kBits = [] {
+  std::array<std::uint64_t, 256> patterns{};
+  std::uint64_t drawn = 0;
+  for (std::uint64_t& bits : patterns) {
+    while (std::popcount(bits) < 3) bits |= std::uint64_t{1} << nth_random(0, drawn++) % 64;
+  }
+  return patterns;
+}();
 
 void LiteralSet::Filter::make_room(std::size_t count) {
   const std::size_t words = std::bit_ceil(std::max<std::size_t>(count / 4, 2048));

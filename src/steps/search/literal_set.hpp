@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -37,9 +38,9 @@ class LiteralSet {
     }
 
    private:
-    static std::uint64_t bits_of(std::uint64_t hash) {
-      return std::uint64_t{1} << (hash >> 32 & 63) | std::uint64_t{1} << (hash >> 38 & 63);
-    }
+    // Looking up three bits costs less than shifting two into place.
+    static std::uint64_t bits_of(std::uint64_t hash) { return kBits[hash >> 32 & 0xff]; }
+    static const std::array<std::uint64_t, 256> kBits;
 
     Buffer<std::uint64_t> words_;
     int shift_ = 0;

@@ -13,7 +13,7 @@ using Needle = std::vector<simd::ByteSet>;
 using Needles = std::vector<Needle>;
 
 inline constexpr std::size_t kLongestNeedle = simd::Probe::kOffsetLimit;
-inline constexpr std::size_t kMostNeedles = 32;
+inline constexpr std::size_t kMostNeedles = 64;
 
 // What is known about the matches of one part of a pattern. The default is that nothing is.
 struct Outline {

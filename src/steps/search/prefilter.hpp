@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "format/batch.hpp"
-#include "steps/search/requirements.hpp"
+#include "steps/search/search_plan.hpp"
 
 namespace linemill {
 
@@ -21,10 +23,12 @@ class Prefilter {
   bool scan(std::string_view text);
 
   // Whether the needles in this text are just the pattern's matches.
-  bool is_exact() const { return is_exact_; }
+  bool is_exact() const { return has_needles() && plan_.requirement->is_exact && !has_exceptions_; }
   // The same, and they all have this size; or else 0.
   std::size_t exact_size() const {
-    return is_exact_ && chosen_->needles.size() == 1 ? chosen_->needles[0].size() : 0;
+    return is_exact() && plan_.requirement->needles.size() == 1
+               ? plan_.requirement->needles[0].size()
+               : 0;
   }
 
   bool has_needles() const { return !requirements_.empty(); }
@@ -47,7 +51,7 @@ class Prefilter {
       return;
     }
     std::size_t i = 0;
-    for (std::size_t at = 0;
+    for (std::size_t at = first_;
          (at = simd::next_mark(bitmap_.data(), at, text_.size())) < text_.size();) {
       while (lines.stops[i] <= at) ++i;
       if (!is_needle(at, lines.content_stop(i))) {
@@ -60,40 +64,43 @@ class Prefilter {
   }
 
  private:
-  // The search for one needle.
-  struct Search {
-    std::size_t size() const { return needle->size(); }
-    bool is_at(const char* text) const {
-      for (const simd::ByteSet& set : *needle) {
-        if (!set[static_cast<std::uint8_t>(*text++)]) return false;
-      }
-      return true;
-    }
+  // A bit for each needle.
+  using NeedleMask = std::uint64_t;
+  static_assert(kMostNeedles <= 64);
 
-    const Needle* needle = nullptr;
-    std::vector<simd::Probe> probes;
-    bool is_exception = false;
-  };
-
-  bool is_needle(std::size_t at, std::size_t end) const {
-    for (const Search& search : searches_) {
-      if (at + search.size() <= end && search.is_at(text_.data() + at)) return true;
-    }
-    return false;
+  bool starts_with(const Needle& needle, std::size_t at, std::size_t end) const {
+    const char* text = text_.data() + at;
+    return at + needle.size() <= end && std::ranges::all_of(needle, [&](const simd::ByteSet& set) {
+             return set[static_cast<std::uint8_t>(*text++)];
+           });
   }
 
-  void tune(std::string_view sample);
-  double plan(Search& search, std::string_view sample, bool is_exact);
+  bool is_needle(std::size_t at, std::size_t end) const {
+    NeedleMask possible = ~NeedleMask{0};
+    for (std::size_t i = 0; i < allowed_.size(); ++i) {
+      possible &= allowed_[i][static_cast<std::uint8_t>(text_.data()[at + i])];
+    }
+    for (; possible != 0; possible &= possible - 1) {
+      if (starts_with(plan_.requirement->needles[std::countr_zero(possible)], at, end)) return true;
+    }
+    return has_exceptions_ && std::ranges::any_of(plan_.requirement->exceptions, [&](auto& each) {
+             return starts_with(each, at, end);
+           });
+  }
+
+  void tune(std::string_view text);
 
   std::span<const Requirement> requirements_;
-  const Requirement* chosen_ = nullptr;
-  std::vector<Search> searches_;
+  SearchPlan plan_;
+  // For each of the first bytes and its value, the needles that allow it.
+  std::array<std::array<NeedleMask, 256>, 4> allowed_{};
   std::uint64_t scanned_ = 0;
   std::uint64_t next_tuning_ = 0;
 
   std::string_view text_;
   Buffer<std::uint64_t> bitmap_;
-  bool is_exact_ = false;
+  std::size_t first_ = 0;  // where the first needle is
+  bool has_exceptions_ = false;
 };
 
 }  // namespace linemill

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <optional>
 
 #include "base/characters.hpp"
 #include "base/numbers.hpp"
@@ -32,15 +33,38 @@ void allow(Needle& needle, std::string_view bytes) {
   for (std::size_t i = 0; i < bytes.size(); ++i) needle[i].set(static_cast<std::uint8_t>(bytes[i]));
 }
 
-// Whether a class plainly lists nothing but ASCII.
-bool lists_only_ascii(std::string_view atom) {
-  if (atom == "." || atom.starts_with("[^") || atom.find("[:") != kNone) return false;
-  for (std::size_t i = 0; i < atom.size(); ++i) {
-    if ((atom[i] & 0x80) != 0) return false;
-    if (atom[i] == '\\' && !is_punctuation(atom[++i]) && !is_one_of(atom[i], "aefnrt"))
-      return false;
+// Characters that differ in two of their bytes combine into others, so their needle is not exact.
+Outline outline_of_characters(const Needle& needle) {
+  Outline outline = Outline::of(needle);
+  outline.is_exact = std::ranges::count_if(needle, [](auto& set) { return set.count() > 1; }) <= 1;
+  return outline;
+}
+
+// The highest character of a class that plainly lists its members, or nothing for any other.
+std::optional<char32_t> highest_listed(std::string_view atom) {
+  if (atom == "." || atom.starts_with("[^") || atom.find("[:") != kNone) return std::nullopt;
+  char32_t highest = 0x7f;
+  for (std::size_t i = 0; i < atom.size();) {
+    const Character next = first_character(atom.substr(i));
+    i += next.size;
+    highest = std::max(highest, next.code);
+    if (is_surrogate(next.code)) return std::nullopt;
+    if (next.code != '\\') continue;
+    if (!is_punctuation(atom[i]) && !is_one_of(atom[i], "aefnrt")) return std::nullopt;
+    ++i;
   }
-  return true;
+  return highest;
+}
+
+// A needle for each size of character that a class matches, up to its highest.
+Outline outline_of_members(std::string_view atom, char32_t highest) {
+  const std::string all = characters_between(0, highest + 1);
+  std::map<std::size_t, Needle> by_size;
+  for (const auto each : pcre::find_all(atom, pcre::kUnicode, all))
+    allow(by_size[each.size()], each);
+  std::vector<Outline> sizes;
+  for (const auto& [size, needle] : by_size) sizes.push_back(outline_of_characters(needle));
+  return Outline::either(sizes);
 }
 
 // Reads a pattern's structure. What a class matches is asked of PCRE2 and not worked out here.
@@ -203,13 +227,18 @@ class PatternReader {
   }
 
   Outline one_of(std::string_view atom) {
+    // A range that reaches past the surrogates takes in the strays.
+    const std::optional<char32_t> highest = highest_listed(atom);
+    if (!bytes_ && !caseless_ && highest > 0x7f && highest < 0xd800) {
+      return outline_of_members(atom, *highest);
+    }
     std::string all(bytes_ ? 0x100 : 0x80, '\0');
     std::iota(all.begin(), all.end(), '\0');
     const std::uint32_t options = (bytes_ ? 0 : pcre::kUnicode) | (caseless_ ? PCRE2_CASELESS : 0);
     Needle needle(1);
     for (const std::string_view each : pcre::find_all(atom, options, all)) allow(needle, each);
     const bool has_odd_variant = caseless_ && (needle[0]['k'] || needle[0]['s']);
-    if (bytes_ || (lists_only_ascii(atom) && !has_odd_variant)) return Outline::of(needle);
+    if (bytes_ || (highest == 0x7f && !has_odd_variant)) return Outline::of(needle);
     assumed_ |= assume_ascii_;
     return assume_ascii_ ? Outline::of(needle) : Outline();
   }
@@ -232,11 +261,9 @@ class PatternReader {
         }
       }
     }
-    Outline outline = Outline::of(needle);
-    // Variants that differ in two bytes combine into other characters, and a stray's byte may also
-    // be part of a valid character.
-    const auto varying = std::ranges::count_if(needle, [](auto& set) { return set.count() > 1; });
-    outline.is_exact = varying <= 1 && !is_surrogate(character.code);
+    Outline outline = outline_of_characters(needle);
+    // A stray's byte may also be part of a valid character.
+    if (is_surrogate(character.code)) outline.is_exact = false;
     return outline;
   }
 
