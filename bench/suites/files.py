@@ -2,7 +2,7 @@
 
 from harness import GIB, MIB, Contestant, Input, Row, Target, generated
 
-RARE = "2025:00:04:15"
+RARE = "wp-login"
 
 
 def derived(source: Input, extension: str, command: str) -> Input:
