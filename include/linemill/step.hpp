@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <functional>
 #include <linemill/line_writer.hpp>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace linemill {
+
+class Stage;
 
 // One step of a job. Make it with step(), served(), filter() or rewrite().
 struct Step {
@@ -19,6 +22,8 @@ struct Step {
   // For a step that draws random numbers. A run sets it from the job's seed.
   std::uint64_t seed = 0;
   bool is_served = false;  // the name is that of a Server's own step
+  // Set by a run that is many jobs, so that a step which is slow to set up is set up once.
+  std::shared_ptr<const Stage> prepared;
 
   // A program's own code, called once for each block; at most one of the two is set.
   std::function<void(const detail::Lines&, std::uint8_t* keep, std::size_t& done)> own_filter;

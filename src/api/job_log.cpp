@@ -29,20 +29,6 @@ bool fits_template(const std::string& path, std::string output) {
   return is_same_name(path, output.replace(field, 2, path, start, path.size() - start - suffix));
 }
 
-// The inputs, and the arguments of steps that their help calls FILE.
-std::vector<std::string> files_read_by(const Job& job) {
-  std::vector<std::string> files = job.inputs;
-  if (files.empty()) files.emplace_back("-");
-  for (const Step& step : job.steps) {
-    for (const StepKind* kind : step_kinds()) {
-      if (kind->name == step.name && kind->arguments.ends_with("FILE") && !step.arguments.empty()) {
-        files.push_back(step.arguments.back());
-      }
-    }
-  }
-  return files;
-}
-
 }  // namespace
 
 void require_log_apart(const Job& job, const std::string& target) {

@@ -20,7 +20,8 @@ using RunOne = std::function<Stats(const Job&, const Control&)>;
 
 struct Target {
   std::string path;
-  os::Status status;
+  std::string real_path;  // where its symbolic links lead
+  std::uint64_t size;
 };
 
 void check_options(const Job& job) {
@@ -32,13 +33,6 @@ void check_options(const Job& job) {
     fail_usage("--in-place would replace each file with the result of --{}", step.name);
   }
   check_encoding(job.encoding);
-}
-
-// A wrong step is reported once, and a step's FILE is read once: it may be a pipe, or be edited.
-void read_lists(Job& job, Runtime& runtime) {
-  std::vector<Step> steps = planned_steps(job, runtime.read_context());
-  for (const Step& step : steps) make_stage(step, runtime.stage_context());
-  for (std::size_t i = 0; i < job.steps.size(); ++i) job.steps[i].list = std::move(steps[i].list);
 }
 
 // Each name in a folder comes once, however it is spelled. Hard links are different names.
@@ -56,7 +50,8 @@ std::vector<Target> targets_of(const Job& job) {
     }
     os::require_writable(path);
     const os::FileId folder = os::id_of(os::status_of(os::folder_of(real)).value_or(os::Status{}));
-    if (seen.emplace(folder, os::name_of(real)).second) targets.push_back({path, input.status});
+    if (seen.emplace(folder, os::name_of(real)).second)
+      targets.push_back({path, real, *input.size()});
   }
   return targets;
 }
@@ -74,17 +69,27 @@ void add(Stats& sum, const Stats& part) {
   sum.threads = std::max(sum.threads, part.threads);
 }
 
+bool lacked_memory(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    return std::string_view(error.what()).find("--memory") != std::string_view::npos;
+  } catch (...) {
+    return false;
+  }
+}
+
 class Editor {
  public:
   Editor(const Job& job, const RunOne& run_one)
       : run_one_(run_one),
         targets_(targets_of(job)),
         limits_(Limits::of(job)),
-        model_(job),
-        preparing_(job.text, limits_) {
+        preparing_(job.text, limits_),
+        model_(job) {
     for (const Target& target : targets_) {
-      bytes_total_ += target.status.st_size;
-      const bool small = static_cast<std::size_t>(target.status.st_size) <= kSmallFile;
+      bytes_total_ += target.size;
+      const bool small = target.size <= kSmallFile;
       (small ? small_ : large_).push_back(&target);
     }
   }
@@ -94,12 +99,12 @@ class Editor {
     const os::Event done;
     std::thread leader = os::start_thread([&] {
       guarded(nullptr, [&] {
-        read_lists(model_, preparing_);
+        prepare_steps();
         model_.inputs.clear();
         edit_small_files();
         edit(large_, next_large_, model_);
       });
-      for (const auto& each : changed_folders_) guarded(nullptr, [&] { sync_name(each.second); });
+      for (const auto& each : folders_) guarded(nullptr, [&] { sync_name(each.second); });
       done.set();
     });
     const std::exception_ptr interruption = watch(control, done);
@@ -112,6 +117,18 @@ class Editor {
 
  private:
   static constexpr std::size_t kSmallFile = kMiB;
+
+  // A wrong step is reported once, and a step's FILE is read once: it may be a pipe, or be edited.
+  void prepare_steps() {
+    planned_ = planned_steps(model_, preparing_.read_context());
+    for (std::size_t i = 0; i < planned_.size(); ++i) {
+      std::unique_ptr<Stage> stage = make_stage(planned_[i], preparing_.stage_context());
+      if (i >= model_.steps.size()) continue;
+      model_.steps[i].list = planned_[i].list;
+      // Indexing a long list takes far longer than editing a small file, and depends on no input.
+      if (planned_[i].name == "grep-file") model_.steps[i].prepared = std::move(stage);
+    }
+  }
 
   // A small file's time goes into waiting for its sync, and the file system serves many waiting
   // syncs with one commit. So they are edited in more lanes than there are CPUs.
@@ -136,6 +153,13 @@ class Editor {
     for (std::size_t i = 0; i < lanes; ++i) {
       threads.emplace_back([&] { guarded(nullptr, [&] { edit(small_, next_small_, share); }); });
     }
+    threads.clear();
+    // One that needed more than its lane's share gets another try, with all of the memory.
+    std::erase_if(failures_, [&](const auto& failure) {
+      const bool retry = failure.first < targets_.size() && lacked_memory(failure.second);
+      if (retry) large_.push_back(&targets_[failure.first]);
+      return retry;
+    });
   }
 
   void edit(std::span<const Target* const> queue, std::atomic<std::size_t>& next, Job job) {
@@ -153,17 +177,14 @@ class Editor {
         control.log = log_;
         record(target, run_one_(job, control));
       });
-      count(target.status.st_size);
+      count(target.size);
     }
   }
 
   void record(const Target& target, const Stats& stats) {
-    const std::string real = os::follow_links(target.path);
-    const auto now = os::status_of(real);
     const std::lock_guard lock(mutex_);
     add(stats_, stats);
-    if (now && !os::same_file(*now, target.status))
-      changed_folders_.emplace(os::folder_of(real), real);
+    folders_.emplace(os::folder_of(target.real_path), target.real_path);
   }
 
   template <class Action>
@@ -199,8 +220,10 @@ class Editor {
       std::rethrow_exception(failures_.begin()->second);
     } catch (const Error& error) {
       if (targets_.size() == 1 || failures_.contains(targets_.size())) throw;
-      throw Error(fmt::format("{} ({} of {} files failed, and stay as they were)", error.what(),
-                              failures_.size(), targets_.size()),
+      const std::string name = printable(targets_[failures_.begin()->first].path) + ": ";
+      throw Error(fmt::format("{}{} ({} of {} files failed, and stay as they were)",
+                              std::string_view(error.what()).starts_with(name) ? "" : name,
+                              error.what(), failures_.size(), targets_.size()),
                   error.kind());
     }
   }
@@ -208,8 +231,9 @@ class Editor {
   const RunOne& run_one_;
   const std::vector<Target> targets_;
   const Limits limits_;
-  Job model_;  // for each file's job
   Runtime preparing_;
+  std::vector<Step> planned_;
+  Job model_;  // for each file's job
   Log* log_ = nullptr;
   std::vector<const Target*> small_;
   std::vector<const Target*> large_;
@@ -225,7 +249,7 @@ class Editor {
   Stats stats_;
   // By the target's index; what concerns no one file comes last.
   std::map<std::size_t, std::exception_ptr> failures_;
-  std::map<std::string, std::string> changed_folders_;  // each with one of its changed files
+  std::map<std::string, std::string> folders_;  // to sync, each with one of its files
 };
 
 }  // namespace

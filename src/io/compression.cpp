@@ -109,6 +109,9 @@ class ZstdCompressor final : public FrameCompressor {
       if (!state_) throw std::bad_alloc();
       ZSTD_CCtx_setParameter(state_.get(), ZSTD_c_compressionLevel, packing_.level);
       ZSTD_CCtx_setParameter(state_.get(), ZSTD_c_checksumFlag, 1);
+      // A table of twice the usual size wins back what starting each frame afresh loses.
+      if (packing_.level == ZSTD_CLEVEL_DEFAULT)
+        ZSTD_CCtx_setParameter(state_.get(), ZSTD_c_hashLog, 18);
     }
     const std::size_t bound = ZSTD_compressBound(text.size());
     const std::size_t size =

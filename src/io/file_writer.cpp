@@ -24,7 +24,11 @@ void FileWriter::add(os::File::Pieces pieces, Then then, Work& work) {
 
 void FileWriter::gather(os::File::Pieces pieces, Then then, Work& work) {
   for (const std::string_view piece : pieces) {
-    char* const text = gathered_.reserve(gathered_size_ + piece.size(), gathered_size_);
+    // Once the output is not small, one step to a whole frame spares the copies of many.
+    const std::size_t size = gathered_size_ + piece.size();
+    const std::size_t room =
+        size > frame_size_ / 32 ? std::max(size, frame_size_ + frame_size_ / 8) : size;
+    char* const text = gathered_.reserve(room, gathered_size_);
     gathered_size_ += piece.copy(text + gathered_size_, piece.size());
   }
   // A full frame waits for the byte after it, so that the last frame is always known as such.

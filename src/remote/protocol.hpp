@@ -18,8 +18,8 @@ LINEMILL_RECORD(TextOptions, bytes, fixed_strings, ignore_case, eol, to_eol);
 LINEMILL_RECORD(Step, name, arguments, list, seed, is_served);
 [[maybe_unused]] inline void list_new_fields_above_too(const TextOptions& text, const Step& step) {
   [[maybe_unused]] const auto& [bytes, fixed_strings, ignore_case, eol, to_eol] = text;
-  [[maybe_unused]] const auto& [name, arguments, list, seed, is_served, own_filter, own_rewrite,
-                                in_order] = step;
+  [[maybe_unused]] const auto& [name, arguments, list, seed, is_served, prepared, own_filter,
+                                own_rewrite, in_order] = step;
 }
 
 namespace remote {

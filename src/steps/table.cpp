@@ -83,7 +83,21 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
   return steps;
 }
 
+std::vector<std::string> files_read_by(const Job& job) {
+  std::vector<std::string> files = job.inputs;
+  if (files.empty()) files.emplace_back("-");
+  for (const Step& step : job.steps) {
+    for (const StepKind* kind : step_kinds()) {
+      if (kind->name == step.name && kind->arguments.ends_with("FILE") && !step.arguments.empty()) {
+        files.push_back(step.arguments.back());
+      }
+    }
+  }
+  return files;
+}
+
 std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context) {
+  if (step.prepared) return step.prepared->fork();
   if (step.own_filter || step.own_rewrite) return make_own_stage(step, context);
   if (step.is_served) fail_usage("the served step '{}' needs a server to connect to", step.name);
   const StepKind& kind = kind_named(step.name);

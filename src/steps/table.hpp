@@ -18,6 +18,9 @@ using Stages = std::vector<std::unique_ptr<Stage>>;
 // been read into its step's `list` and each seed is fixed, so that a stage needs nothing else.
 std::vector<Step> planned_steps(const Job& job, const ReadContext& context);
 
+// The inputs, and the arguments of steps that their help calls FILE.
+std::vector<std::string> files_read_by(const Job& job);
+
 // Throws a usage Error that names the step. `step` must outlive the stage.
 std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context);
 

@@ -151,6 +151,26 @@ def test_text_that_the_encoding_cannot_hold_is_an_error():
     assert (names(), read("f")) == (["f"], b"a\n\xe9b\n")
 
 
+def test_a_character_that_the_encoding_lacks_is_named():
+    write("f", b"a\n\xe9b\n")
+    message = error("--in-place", "--replace", "b", "大", "--encoding", "latin1", "f")
+    assert "f: line 2 of the new text has '大'" in message and read("f") == b"a\n\xe9b\n"
+
+
+@pytest.mark.parametrize("entries", [1, 2000])
+def test_a_list_from_a_pipe_serves_every_file(entries):
+    files = [write(f"f{i}", b"id0.\nother\n") for i in range(5)]
+    listed = b"".join(b"id%d.\n" % i for i in range(entries))
+    output("--in-place", "--grep-file", "-", *files, *random.Random(entries).choice(MODES), stdin=listed)
+    assert {read(name) for name in files} == {b"id0.\n"}
+
+
+def test_a_small_file_may_use_all_of_the_memory():
+    files = [write(f"f{i}", zstd(b"ab\n", "--long=28")) for i in range(5)]
+    output(*EDIT, *files, "--memory", "640M")
+    assert {unzstd(read(name)) for name in files} == {b"b\n"}
+
+
 def test_a_full_disk_leaves_the_old_file():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))

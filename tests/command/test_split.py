@@ -145,7 +145,12 @@ def test_an_input_is_neither_replaced_nor_removed(name):
     os.symlink(name, "link")
     job = ["--split-lines", 1, "-o", "p-{}", "--force"]
     with open(name, "rb") as redirected:
-        for arguments, stdin in (([name], b""), (["link"], b""), ([], redirected)):
+        for arguments, stdin in (
+            ([name], b""),
+            (["link"], b""),
+            (["--grep-file", name], b"a\n"),
+            ([], redirected),
+        ):
             assert name in error(*job, *arguments, stdin=stdin, status=2)
     assert names() == ["link", name] and read(name) == b"a\nb\n"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "engine/line_source.hpp"
 #include "engine/sinks/part_cutter.hpp"
 #include "io/file_set.hpp"
 #include "io/file_writer.hpp"
@@ -47,7 +46,10 @@ class SplitSink final : public Sink {
         files_(runtime.budget),
         cutting_(runtime.gate),
         cutter_(job.split, job.split_lines, runtime.budget) {
-    for (const Input& input : inputs_of(job)) inputs_.push_back(input.status);
+    for (const std::string& path : files_read_by(job)) {
+      if (const auto status = destination_status(path == "-" ? "/dev/stdin" : path))
+        inputs_.push_back(*status);
+    }
     find_old_parts();
     // Old parts give way only to ones that are safely on disk.
     sync_ = job.sync || !old_parts_.empty();
