@@ -154,7 +154,7 @@ std::uint64_t Packing::worker_memory() const {
   if (compression == Compression::none) return 0;
   const std::uint64_t buffers = 3 * frame_size;
   if (compression != Compression::zstd) return buffers + deflate_memory(level);
-  return buffers + (level <= 6 ? 1 : 16) * frame_size;
+  return buffers + 3 * kMiB + (level <= 4 ? 0 : 16 * frame_size);
 }
 
 std::unique_ptr<Compressor> Compressor::make(const Packing& packing, Budget& budget) {
