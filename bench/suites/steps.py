@@ -31,19 +31,13 @@ def replace(name: str, source: Input, pattern: str, text: str, at_least: float =
     return row(name, source, f"--replace {quote(pattern)} {quote(text)}", peers, at_least)
 
 
-def grep_file(name: str, source: Input, make_list: str, flags: str = "") -> Row:
-    commands = {
-        "linemill": f'linemill {flags} --grep-file list "$IN" -o out',
-        "ripgrep": f'rg {flags} -F -f list "$IN" > out',
-        "grep": f'grep {flags} -F -f list "$IN" > out',
-    }
+def grep_file(name: str, source: Input, make_list: str) -> Row:
+    """grep is left out, since it is several times slower than ripgrep here."""
     contestants = [
-        Contestant(
-            tool, command, prepare=f"{make_list} > list", most_rounds=None if tool == "linemill" else 1
-        )
-        for tool, command in commands.items()
+        Contestant("linemill", 'linemill --grep-file list "$IN" -o out', prepare=f"{make_list} > list"),
+        Contestant("ripgrep", 'rg -F -f list "$IN" > out', prepare=f"{make_list} > list"),
     ]
-    return Row(name, source, contestants, [Target(("ripgrep", "grep"), "linemill", at_least=1)])
+    return Row(name, source, contestants, [Target(("ripgrep",), "linemill", at_least=1)])
 
 
 def sample(source: Input) -> Row:

@@ -49,7 +49,7 @@ class Grep final : public Stage {
   Buffer<std::uint32_t> kept_;
 };
 
-// A --grep-file list, folded if case is ignored.
+// Many literals, folded if case is ignored.
 struct LongList {
   LongList(std::string_view list, const StageContext& context) : literals(context.budget) {
     Buffer<char> folded(context.budget);
@@ -69,11 +69,11 @@ struct LongList {
 
 class GrepLongList final : public Stage {
  public:
-  GrepLongList(std::shared_ptr<const LongList> list, Budget& budget)
-      : list_(std::move(list)), budget_(budget), folded_(budget) {}
+  GrepLongList(std::shared_ptr<const LongList> list, bool invert, Budget& budget)
+      : list_(std::move(list)), invert_(invert), budget_(budget), folded_(budget) {}
 
   std::unique_ptr<Stage> fork() const override {
-    return std::make_unique<GrepLongList>(list_, budget_);
+    return std::make_unique<GrepLongList>(list_, invert_, budget_);
   }
 
   void apply(Batch& batch) override {
@@ -81,13 +81,14 @@ class GrepLongList final : public Stage {
     if (list_->folder) folded_.reserve(lines.text_size);
     batch.keep_if([&](std::size_t i) {
       const std::string_view content = lines.content(i);
-      return list_->literals.occurs_in(list_->folder ? list_->folder->fold(content, folded_.data())
-                                                     : content);
+      return invert_ != list_->literals.occurs_in(
+                            list_->folder ? list_->folder->fold(content, folded_.data()) : content);
     });
   }
 
  private:
   std::shared_ptr<const LongList> list_;
+  bool invert_;
   Budget& budget_;
   Buffer<char> folded_;
 };
@@ -98,8 +99,38 @@ std::unique_ptr<Stage> make_search(std::string_view pattern, const TextOptions& 
   return std::make_unique<Grep>(search, invert);
 }
 
+std::unique_ptr<Stage> make_list_search(std::string_view list, bool invert,
+                                        const StageContext& context) {
+  return std::make_unique<GrepLongList>(std::make_shared<LongList>(list, context), invert,
+                                        context.budget);
+}
+
+// The literals of a pattern like "ab|cd|ef", if they are more than a vector search can take. PCRE2
+// would try them one by one at every position.
+std::optional<std::string> as_long_list(std::string_view pattern) {
+  if (!simd::is_utf8(pattern)) return std::nullopt;
+  std::string list = "\n";
+  std::size_t count = 1;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const bool escaped = pattern[at] == '\\' && at + 1 < pattern.size();
+    const char byte = pattern[escaped ? ++at : at];
+    if (byte == '|' && !escaped && list.back() != '\n') {
+      list += '\n';
+      ++count;
+    } else if (escaped == is_special_in_regex(byte) && byte != '\n' && byte != '\r' &&
+               byte != '\0') {
+      list += byte;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return count > kMostNeedles && list.back() != '\n' ? std::optional(list) : std::nullopt;
+}
+
 template <bool kInvert>
 std::unique_ptr<Stage> make_grep(const Step& step, const StageContext& context) {
+  const auto list = context.text.fixed_strings ? std::nullopt : as_long_list(step.arguments[0]);
+  if (list) return make_list_search(*list, kInvert, context);
   return make_search(step.arguments[0], context.text, kInvert, context.budget);
 }
 
@@ -123,8 +154,7 @@ std::unique_ptr<Stage> make_grep_file(const Step& step, const StageContext& cont
     options.fixed_strings = false;
     return make_search(*pattern, options, false, context.budget);
   }
-  return std::make_unique<GrepLongList>(std::make_shared<LongList>(*step.list, context),
-                                        context.budget);
+  return make_list_search(*step.list, false, context);
 }
 
 }  // namespace

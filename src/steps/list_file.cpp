@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "io/destination.hpp"
 #include "io/input.hpp"
+#include "simd/utf8.hpp"
 
 namespace linemill {
 namespace {
@@ -20,14 +21,10 @@ void refuse_second_use(const Input& list, const Job& job) {
   }
 }
 
-}  // namespace
-
-std::string read_list(const std::string& path, const Job& job, const ReadContext& context) {
-  const Input input = Input::of_path(path);
-  refuse_second_use(input, job);
+std::string read_all(const Input& input, const std::string& encoding, const ReadContext& context) {
   Chunk chunk(context.budget);
   const std::uint64_t bytes_read = context.bytes_read;
-  const OpenInput open = open_input(input, context, chunk);
+  const OpenInput open = open_input(input, context, chunk, encoding);
   std::string text;
   for (;; open.reader->read(chunk)) {
     context.budget.charge(chunk.bytes.size());
@@ -37,6 +34,22 @@ std::string read_list(const std::string& path, const Job& job, const ReadContext
   // A list is no part of the job's progress.
   context.bytes_read = bytes_read;
   return text;
+}
+
+}  // namespace
+
+std::string read_list(const std::string& path, const Job& job, const ReadContext& context) {
+  const Input input = Input::of_path(path);
+  refuse_second_use(input, job);
+  std::string text = read_all(input, {}, context);
+  // A list may have been typed here, as patterns are, or may come from where the input does.
+  const bool is_typed = simd::is_utf8(text) && text.find('\0') == std::string::npos;
+  if (job.encoding.empty() || is_typed) return text;
+  Input undecoded = Input::of_memory(text);
+  undecoded.name = input.name;
+  std::string decoded = read_all(undecoded, job.encoding, context);
+  context.budget.refund(text.size());
+  return decoded;
 }
 
 ListEntries::ListEntries(std::string_view list, Eol eol) : rest_(list) {

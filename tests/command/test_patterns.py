@@ -1,5 +1,6 @@
 """--grep, --grep-out, --grep-file, --replace and --extract."""
 
+import gzip
 import json
 import os
 import re
@@ -89,7 +90,7 @@ def test_lists_agree_with_python(seed):
         records = random_records(random, alphabet)
         shortest = random.choice([1, 3, 5, 8, 17])
         entries = []
-        for _ in range(random.choice([0, 1, 5, 40, 300])):
+        for _ in range(random.choice([0, 1, 5, 40, 100, 300])):
             source = random.choice(records)[0] if records and random.random() < 0.1 else ""
             source = source[random.randint(0, 30) :] + "".join(random.choices(alphabet, k=40))
             entries.append(
@@ -101,6 +102,14 @@ def test_lists_agree_with_python(seed):
         check(random, ["--grep-file", "list", *([] if fold is str else ["-i"])], records, expected)
 
 
+@pytest.mark.parametrize("last", ["", r"|2\.\|", "|1.3", "|", r"|\d{5}$"])
+def test_many_alternatives_agree_with_python(last):
+    pattern = "|".join(f"k{n}" for n in range(100, 900, 7)) + last
+    records = [(f"K{n}.|", "\n") for n in range(1000)]
+    expected = [each for each in records if not re.search(pattern, each[0], re.IGNORECASE)]
+    check(Random(last), ["-i", "--grep-out", pattern], records, expected)
+
+
 def test_a_list_of_100000_agrees_with_grep():
     random = Random(1)
     write("list", b"".join(b"/users/%d/\n" % random.randrange(10**6) for _ in range(100_000)))
@@ -108,9 +117,28 @@ def test_a_list_of_100000_agrees_with_grep():
     check_against(random, ["--grep-file", "list"], data, "grep", "-Ff", "list")
 
 
-@pytest.mark.parametrize("saved", [b"one\ntwo", b"\xef\xbb\xbfone\r\n\r\ntwo\r\n", b"one\rtwo\r"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"one\ntwo",
+        b"\xef\xbb\xbfone\r\n\r\ntwo\r\n",
+        b"one\rtwo\r",
+        "one\r\ntwo".encode("utf-16"),
+        gzip.compress(b"one\ntwo\n", mtime=0),
+    ],
+)
 def test_a_list_reads_as_people_save_it(saved):
     assert output("--grep-file", write("list", saved), stdin=b"a one\nnil\ntwo b\n") == b"a one\ntwo b\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin1"])
+def test_a_list_is_in_utf8_or_in_the_named_encoding(encoding):
+    write("list", "é\n".encode(encoding))
+    assert output("--encoding", "latin1", "--grep-file", "list", stdin=b"\xe9\ne\n") == "é\n".encode()
+
+
+def test_a_cut_list_is_an_error():
+    assert "list" in error("--grep-file", write("list", gzip.compress(b"one\ntwo\n")[:-3]))
 
 
 def test_a_list_may_come_through_a_pipe():

@@ -67,7 +67,7 @@ class StrayEncoder {
 std::string escaped_for_regex(std::string_view literal) {
   std::string pattern;
   for (const char byte : literal) {
-    if (holds(R"(\^$.[]|()?*+{})", {&byte, 1})) pattern += '\\';
+    if (is_special_in_regex(byte)) pattern += '\\';
     pattern += byte;
   }
   return pattern;

@@ -12,6 +12,10 @@
 
 namespace linemill {
 
+constexpr bool is_special_in_regex(char byte) {
+  return std::string_view(R"(\^$.[]|()?*+{})").find(byte) != std::string_view::npos;
+}
+
 // A pattern that matches just this text.
 std::string escaped_for_regex(std::string_view literal);
 
