@@ -56,8 +56,9 @@ void AtomicFile::write_at(os::File::Pieces pieces, std::uint64_t offset) {
 // steps grow with the file, so that a small one takes no space that others may need.
 void AtomicFile::reserve_through(std::uint64_t end) {
   const std::lock_guard lock(reserving_);
-  if (!may_reserve_ || end <= reserved_ || end < kMiB) return;
-  const std::uint64_t target = end + std::min<std::uint64_t>(end, 64 * kMiB);
+  if (!may_reserve_ || end <= reserved_ || end < kMiB || end >= most_reserved_) return;
+  const std::uint64_t target =
+      std::min(end + std::min<std::uint64_t>(end, 64 * kMiB), most_reserved_);
   may_reserve_ = file_.try_reserve(reserved_, target - reserved_);
   reserved_ = target;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <mutex>
 #include <string>
 
@@ -23,6 +24,10 @@ class AtomicFile {
 
   // Writes at `offset`, with disk space set aside ahead of it. Thread-safe.
   void write_at(os::File::Pieces pieces, std::uint64_t offset);
+
+  // Sets no space aside beyond `size`, since giving a surplus back can mean waiting for the disk.
+  // Call it before writing. The file may still grow larger.
+  void reserve_at_most(std::uint64_t size) { most_reserved_ = size; }
 
   // Each of these four does those before it, if they are still to do.
   // Gives the file its attributes and syncs it. It stays open, and without a name.
@@ -49,6 +54,7 @@ class AtomicFile {
 
   std::mutex reserving_;
   std::uint64_t reserved_ = 0;
+  std::uint64_t most_reserved_ = std::numeric_limits<std::uint64_t>::max();
   bool may_reserve_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/sinks/split_sink.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/error.hpp"
 #include "engine/sinks/part_cutter.hpp"
@@ -44,6 +45,7 @@ class SplitSink final : public Sink {
         names_(job.output, job.split != 0 ? "--split" : "--split-lines"),
         force_(job.force),
         files_(runtime.budget),
+        usual_size_(job.split != 0 ? job.split : std::numeric_limits<std::uint64_t>::max()),
         cutting_(runtime.gate),
         cutter_(job.split, job.split_lines, runtime.budget) {
     for (const std::string& path : files_read_by(job)) {
@@ -71,6 +73,7 @@ class SplitSink final : public Sink {
           writer(destination, sink.packing_, sink.runtime_.gate, sink.runtime_.budget) {
       if (destination.atomic() == nullptr)
         fail("{}: is no regular file", destination.file().name());
+      destination.atomic()->reserve_at_most(sink.usual_size_ / 64 * 63);
     }
 
     Destination destination;
@@ -142,7 +145,9 @@ class SplitSink final : public Sink {
 
     void complete(Part& part, FileWriter::Work& work, Ticket& ticket) {
       part.writer.complete(work, compressor_.get(), ticket);
-      if (--part.unfinished == 0) sink_.files_.add(part.destination.release());
+      if (--part.unfinished > 0) return;
+      sink_.usual_size_ = part.destination.file().status().st_size;
+      sink_.files_.add(part.destination.release());
     }
 
     SplitSink& sink_;
@@ -165,6 +170,7 @@ class SplitSink final : public Sink {
   std::vector<os::Status> inputs_;
   std::vector<std::string> old_parts_;
   FileSet files_;
+  std::atomic<std::uint64_t> usual_size_;  // on disk: SIZE, and then that of the latest part
 
   Turnstile cutting_;
   PartCutter cutter_;
