@@ -14,9 +14,11 @@ def row(name: str, source: Input, ours: str, peers: dict[str, str], at_least: fl
     return Row(name, source, contestants, [Target(tuple(peers), "linemill", at_least=at_least)])
 
 
-def grep(name: str, source: Input, pattern: str, at_least: float = 1, flags: str = "") -> Row:
+def grep(
+    name: str, source: Input, pattern: str, at_least: float = 1, flags: str = "", unicode: bool = False
+) -> Row:
     peers = {"ripgrep": f'rg {flags} {quote(pattern)} "$IN"'}
-    if pattern.isascii():
+    if pattern.isascii() and not unicode:
         peers["grep"] = f'grep -P {flags} {quote(pattern)} "$IN"'
     return row(name, source, f"{flags} --grep {quote(pattern)}", peers, at_least)
 
@@ -48,7 +50,8 @@ def sample(source: Input) -> Row:
     return Row("sample", source, contestants, [Target(("mawk",), "linemill", at_least=1)])
 
 
-def pattern_rows(log: Input, chinese: Input, accented: Input) -> list[Row]:
+def pattern_rows(log: Input, chinese: Input, accented: Input, wide: Input) -> list[Row]:
+    cyrillic = Input(f"cyrillic-{log.name}", """linemill --tr a-z а-щ "$IN" | sed -n '1~4p'""", log)
     clients = "generate weblog 20000000 2 | cut -d ' ' -f 1"
     return [
         grep("grep-rare", log, "wp-login", 2),
@@ -60,6 +63,9 @@ def pattern_rows(log: Input, chinese: Input, accented: Input) -> list[Row]:
         grep("grep-no-needle", log, r"\w+\s+\w+\s+\w+\s+\w+\s+\w+"),
         grep("grep-chinese", chinese, r"[一-丐]\p{Han}[一-丐]"),
         grep("grep-accented", accented, "AÉB", flags="-i"),
+        grep("grep-cyrillic", cyrillic, "[А-В]{5}", flags="-i"),
+        grep("grep-cyrillic-classes", cyrillic, r"\w{15}\W\w{2,4}\s", unicode=True),
+        grep("grep-backtracking", wide, "a.*b.*c.*zzzz"),
         row("grep-out", log, "--grep-out Examplebot", {"ripgrep": 'rg -v Examplebot "$IN"'}),
         grep_file(
             "grep-file",
@@ -111,4 +117,5 @@ def rows(scale: float) -> list[Row]:
     log = generated("weblog", int(512 * MIB * scale))
     chinese = generated("chinese", int(128 * MIB * scale))
     accented = generated("accented", int(128 * MIB * scale))
-    return pattern_rows(log, chinese, accented) + other_rows(log, accented)
+    wide = generated("wide", int(128 * MIB * scale))
+    return pattern_rows(log, chinese, accented, wide) + other_rows(log, accented)

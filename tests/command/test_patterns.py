@@ -168,6 +168,11 @@ def test_a_list_is_not_also_the_input_or_the_output():
         (["--grep", r"a(?i)b|c"], b"aB\nAB\nC\n", b"aB\nC\n"),
         (["-i", "--grep", "σ"], "Σ\nς\ns\n".encode(), "Σ\nς\n".encode()),
         (["-i", "--grep", "рост"], "РОСТ\nр\u1c82ст\nрот\n".encode(), "РОСТ\nр\u1c82ст\n".encode()),
+        (
+            ["-i", "--grep", "[а-вk]{2}"],
+            "АБ\nа\u1c80\n\u212aа\nаг\n".encode(),
+            "АБ\nа\u1c80\n\u212aа\n".encode(),
+        ),
         (["--grep", b"\xa9"], b"\xc3\xa9\n\xa9\n", b"\xa9\n"),
         (["--bytes", "--grep", b"\xa9"], b"\xc3\xa9\n\xa9\n", b"\xc3\xa9\n\xa9\n"),
         (["-F", "--grep", "a" * 99 + "$"], b"a" * 99 + b"$\n" + b"a" * 99, b"a" * 99 + b"$\n"),

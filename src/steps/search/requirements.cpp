@@ -56,17 +56,6 @@ std::optional<char32_t> highest_listed(std::string_view atom) {
   return highest;
 }
 
-// A needle for each size of character that a class matches, up to its highest.
-Outline outline_of_members(std::string_view atom, char32_t highest) {
-  const std::string all = characters_between(0, highest + 1);
-  std::map<std::size_t, Needle> by_size;
-  for (const auto each : pcre::find_all(atom, pcre::kUnicode, all))
-    allow(by_size[each.size()], each);
-  std::vector<Outline> sizes;
-  for (const auto& [size, needle] : by_size) sizes.push_back(outline_of_characters(needle));
-  return Outline::either(sizes);
-}
-
 // Reads a pattern's structure. What a class matches is asked of PCRE2 and not worked out here.
 class PatternReader {
  public:
@@ -229,42 +218,54 @@ class PatternReader {
   Outline one_of(std::string_view atom) {
     // A range that reaches past the surrogates takes in the strays.
     const std::optional<char32_t> highest = highest_listed(atom);
-    if (!bytes_ && !caseless_ && highest > 0x7f && highest < 0xd800) {
-      return outline_of_members(atom, *highest);
-    }
+    if (!bytes_ && highest && *highest < 0xd800) return listed(atom, *highest);
+    if (!bytes_ && !assume_ascii_) return {};
+    assumed_ = !bytes_;
     std::string all(bytes_ ? 0x100 : 0x80, '\0');
     std::iota(all.begin(), all.end(), '\0');
     const std::uint32_t options = (bytes_ ? 0 : pcre::kUnicode) | (caseless_ ? PCRE2_CASELESS : 0);
     Needle needle(1);
     for (const std::string_view each : pcre::find_all(atom, options, all)) allow(needle, each);
-    const bool has_odd_variant = caseless_ && (needle[0]['k'] || needle[0]['s']);
-    if (bytes_ || (highest == 0x7f && !has_odd_variant)) return Outline::of(needle);
-    assumed_ |= assume_ascii_;
-    return assume_ascii_ ? Outline::of(needle) : Outline();
+    return Outline::of(needle);
+  }
+
+  // A needle for each size of character among the class's members.
+  Outline listed(std::string_view atom, char32_t highest) {
+    const std::string all = characters_between(0, highest + 1);
+    std::map<std::size_t, Needle> by_size;
+    for (const std::string_view each : pcre::find_all(atom, pcre::kUnicode, all)) {
+      allow_in_any_case(by_size[each.size()], each);
+    }
+    std::vector<Outline> sizes;
+    sizes.reserve(by_size.size());
+    for (const auto& [size, needle] : by_size) sizes.push_back(outline_of_characters(needle));
+    return Outline::either(sizes);
   }
 
   Outline literal() {
-    const auto byte = static_cast<std::uint8_t>(rest_[0]);
-    const Character character = bytes_ ? Character{byte, 1} : first_character(rest_);
-    const std::string_view text = take_bytes(character.size);
+    const std::string_view text = take_bytes(bytes_ ? 1 : first_character(rest_).size);
     Needle needle;
-    allow(needle, text);
-    if (caseless_ && !(bytes_ && byte >= 0x80)) {
-      for (const char32_t code : case_variants(character.code)) {
-        const std::string variant = character_text(code);
-        if (variant.size() == text.size()) {
-          allow(needle, variant);
-        } else if (!bytes_) {
-          // The Kelvin sign's own variants are ASCII, which the exceptions may not be.
-          if (variant.size() == 1) throw Unfamiliar{};
-          allow(odd_variants_[variant.size()], variant);
-        }
-      }
-    }
+    allow_in_any_case(needle, text);
     Outline outline = outline_of_characters(needle);
     // A stray's byte may also be part of a valid character.
-    if (is_surrogate(character.code)) outline.is_exact = false;
+    if (!bytes_ && is_surrogate(first_character(text).code)) outline.is_exact = false;
     return outline;
+  }
+
+  void allow_in_any_case(Needle& needle, std::string_view character) {
+    allow(needle, character);
+    const char32_t code = first_character(character).code;
+    if (!caseless_ || is_surrogate(code)) return;
+    for (const char32_t each : case_variants(code)) {
+      const std::string variant = character_text(each);
+      if (variant.size() == character.size()) {
+        allow(needle, variant);
+      } else if (!bytes_) {
+        // The Kelvin sign's own variants are ASCII, which the exceptions may not be.
+        if (variant.size() == 1) throw Unfamiliar{};
+        allow(odd_variants_[variant.size()], variant);
+      }
+    }
   }
 
   std::string_view rest_;
