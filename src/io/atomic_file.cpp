@@ -16,7 +16,6 @@ AtomicFile::AtomicFile(const std::string& path, bool sync)
     : path_(os::follow_links(path)), sync_(sync) {
   const bool replaces = os::status_of(path_).has_value();
   if (replaces) os::require_writable(path_);
-  sync_ = sync_ || replaces;
   // A replacement stays private until it is given the old file's mode.
   const mode_t mode = replaces ? 0600 : 0666;
   file_ = os::File::try_open(os::folder_of(path_), O_TMPFILE | O_RDWR, mode, path);
@@ -42,14 +41,6 @@ void AtomicFile::write_at(os::File::Pieces pieces, std::uint64_t offset) {
   for (const auto piece : pieces) end += piece.size();
   reserve_through(end);
   file_.write_at(pieces, offset);
-
-  // If a sync is to come, the disk works meanwhile, a stretch behind where others may still write.
-  constexpr std::uint64_t kStretch = 8 * kMiB;
-  if (!sync_) return;
-  for (std::uint64_t passed = std::max<std::uint64_t>(offset / kStretch, 1);
-       passed < end / kStretch; ++passed) {
-    file_.start_writeback((passed - 1) * kStretch, kStretch);
-  }
 }
 
 // Writing into space that is already allocated spares ext4 its bookkeeping for every page. The

@@ -169,13 +169,6 @@ bool File::try_lock() const {
          errno != EWOULDBLOCK;
 }
 
-void File::start_writeback(std::uint64_t offset, std::uint64_t size) const {
-  attempt("write back", [&] {
-    return sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
-                           SYNC_FILE_RANGE_WRITE);
-  });
-}
-
 void File::sync() const {
   require("sync", name_, [&] { return fsync(descriptor_); });
 }

@@ -83,8 +83,6 @@ class File {
   // An advisory lock, held until the file is closed. False only if somebody else has it: where the
   // file system has no locks, the work goes on without.
   bool try_lock() const;
-  // Has the disk start on this range, without waiting. Any failure is left for sync() to report.
-  void start_writeback(std::uint64_t offset, std::uint64_t size) const;
   void sync() const;
   // Unlike the destructor, reports failure: close can be the first call to see a full disk.
   void close();
