@@ -21,3 +21,6 @@ add_custom_command(OUTPUT records_generated.h DEPENDS records.fbs
 bench_program(records linemill protobuf::libprotobuf)
 target_sources(records PRIVATE ${proto_source} records_generated.h)
 target_include_directories(records SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+bench_program(nagle linemill)
+target_include_directories(nagle PRIVATE ${PROJECT_SOURCE_DIR}/src)
