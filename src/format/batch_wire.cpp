@@ -108,7 +108,7 @@ struct BatchWire::Parts {
     require(head.has_bounds || head.count == count_records(text, eol));
     unsigned descents = 0;
     for (std::size_t i = 1; i < head.count; ++i) {
-      descents |= number_at(places, i - 1) >= number_at(places, i) ? 1 : 0;
+      descents |= number_at(places, i - 1) >= number_at(places, i) ? 1U : 0U;
     }
     require(descents == 0);
   }

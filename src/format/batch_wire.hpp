@@ -27,7 +27,7 @@ class BatchWire {
 
   // Where to receive what steps in another process have made of the batch.
   static Buffer<char>& inbox(Batch& batch) { return batch.spare_text_; }
-  // Takes that as the batch's records. `bulk` is at the start of inbox().
+  // Takes that as the batch's records. `bulk` is in inbox().
   static void unpack_result(Batch& batch, std::string_view head, std::string_view bulk);
 
  private:

@@ -57,6 +57,24 @@ File make_tcp_socket(const Address& address, std::string name) {
   return made;
 }
 
+using Vectors = std::array<iovec, 8>;
+
+Vectors vectors_of(std::span<const std::string_view> pieces) {
+  Vectors vectors{};
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    vectors.at(i) = {const_cast<char*>(pieces[i].data()), pieces[i].size()};
+  }
+  return vectors;
+}
+
+template <class Call>
+std::size_t try_moving(const File& to, Call call) {
+  const auto moved = attempt("write", call);
+  if (moved >= 0) return moved;
+  if (errno != EAGAIN) throw_errno(to.name(), "write");
+  return 0;
+}
+
 }  // namespace
 
 std::string Address::text() const {
@@ -199,19 +217,21 @@ std::optional<std::size_t> try_read(const File& file, std::span<char> into) {
 }
 
 std::size_t try_write(const File& file, bool is_socket, std::span<const std::string_view> pieces) {
-  std::array<iovec, 8> vectors{};
+  Vectors vectors = vectors_of(pieces);
   msghdr message{};
   message.msg_iov = vectors.data();
-  for (const std::string_view piece : pieces) {
-    vectors.at(message.msg_iovlen++) = {const_cast<char*>(piece.data()), piece.size()};
-  }
-  const auto written = attempt("write", [&] {
+  message.msg_iovlen = pieces.size();
+  return try_moving(file, [&] {
     return is_socket ? sendmsg(file.descriptor(), &message, MSG_NOSIGNAL)
                      : writev(file.descriptor(), vectors.data(), static_cast<int>(pieces.size()));
   });
-  if (written >= 0) return written;
-  if (errno != EAGAIN) throw_errno(file.name(), "write");
-  return 0;
+}
+
+std::size_t try_lend(const File& pipe, std::span<const std::string_view> pieces) {
+  const Vectors vectors = vectors_of(pieces);
+  return try_moving(pipe, [&] {
+    return vmsplice(pipe.descriptor(), vectors.data(), pieces.size(), SPLICE_F_NONBLOCK);
+  });
 }
 
 }  // namespace linemill::os

@@ -63,4 +63,7 @@ std::optional<std::size_t> try_read(const File& file, std::span<char> into);
 // How many bytes of at most 8 pieces there was room for. Only a pipe can raise SIGPIPE.
 std::size_t try_write(const File& file, bool is_socket, std::span<const std::string_view> pieces);
 
+// The same for a pipe, which then refers to the pieces' memory instead of holding a copy.
+std::size_t try_lend(const File& pipe, std::span<const std::string_view> pieces);
+
 }  // namespace linemill::os

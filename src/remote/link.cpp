@@ -18,11 +18,17 @@ struct Header {
   std::uint16_t version = 1;
   FrameKind kind{};
   std::uint64_t bulk_size = 0;  // the body is the bulk and then the head
-  std::uint64_t head_size = 0;
+  std::uint32_t head_size = 0;
+  // Where in a page the body should begin. The kernel copies lent memory much faster if source and
+  // target agree in that.
+  std::uint32_t page_offset = 0;
   std::uint32_t body_checksum = 0;
   std::uint32_t checksum = 0;  // of the fields above
 };
-LINEMILL_RECORD(Header, magic, version, kind, bulk_size, head_size, body_checksum, checksum);
+LINEMILL_RECORD(Header, magic, version, kind, bulk_size, head_size, page_offset, body_checksum,
+                checksum);
+
+constexpr std::size_t kPage = 4096;
 
 using HeaderBytes = std::array<char, 32>;
 
@@ -115,6 +121,11 @@ void Link::send(FrameKind kind, std::string_view head, std::span<const std::stri
   write_frame(kind, head, bulk);
 }
 
+void Link::lend(FrameKind kind, std::string_view head, std::span<const std::string_view> bulk) {
+  const std::lock_guard lock(using_);
+  write_frame(kind, head, bulk, true);
+}
+
 void Link::try_send_alive() noexcept {
   const std::unique_lock lock(using_, std::try_to_lock);
   try {
@@ -127,10 +138,12 @@ void Link::try_send_alive() noexcept {
 }
 
 void Link::write_frame(FrameKind kind, std::string_view head,
-                       std::span<const std::string_view> bulk) {
+                       std::span<const std::string_view> bulk, bool lending) {
   Header header;
   header.kind = kind;
+  if (head.size() > UINT32_MAX) linemill::fail("the job's lists are too large to send");
   header.head_size = head.size();
+  if (lending) header.page_offset = reinterpret_cast<std::uintptr_t>(bulk.front().data()) % kPage;
   HeaderBytes bytes{};
   std::array<std::string_view, 8> pieces{std::string_view(bytes.data(), bytes.size())};
   std::size_t count = 1;
@@ -147,7 +160,12 @@ void Link::write_frame(FrameKind kind, std::string_view head,
   encode_into(header, bytes);
   header.checksum = checksum_of(bytes);
   encode_into(header, bytes);
-  if (!tls_) return write_all({pieces.data(), count});
+  if (lending) {
+    const std::string_view lent = lent_.assign(pieces[0]).append(head);
+    pieces[0] = lent.substr(0, bytes.size());
+    if (!head.empty()) pieces[count - 1] = lent.substr(bytes.size());
+  }
+  if (!tls_) return write_all({pieces.data(), count}, lending);
 
   constexpr std::size_t kPerSend = 64 * kKiB;
   for (std::string_view piece : pieces) {
@@ -165,14 +183,16 @@ void Link::flush_tls() {
   tls_->outgoing.clear();
 }
 
-void Link::write_all(std::span<std::string_view> pieces) {
-  for (;; wait(os::Direction::out)) {
-    std::size_t written = on_link([&] { return os::try_write(file_, is_socket_, pieces); });
+void Link::write_all(std::span<std::string_view> pieces, bool lending) {
+  while (!pieces.empty()) {
+    std::size_t written = on_link([&] {
+      return lending ? os::try_lend(file_, pieces) : os::try_write(file_, is_socket_, pieces);
+    });
+    if (written == 0) wait(os::Direction::out);
     for (; !pieces.empty() && pieces[0].size() <= written; pieces = pieces.subspan(1)) {
       written -= pieces[0].size();
     }
-    if (pieces.empty()) return;
-    pieces[0].remove_prefix(written);
+    if (!pieces.empty()) pieces[0].remove_prefix(written);
   }
 }
 
@@ -205,15 +225,16 @@ Frame Link::receive(Buffer<char>& room, std::uint64_t limit,
   if (on_arrival) on_arrival();
 
   const std::size_t size = header.bulk_size + header.head_size;
+  char* start = nullptr;
   try {
-    room.reserve(size);
+    start = room.reserve(size + header.page_offset % kPage) + header.page_offset % kPage;
   } catch (const Error&) {
     // The sender listens for an answer only once it has got rid of the frame.
     skip(size);
     throw;
   }
-  read_exactly({room.data(), size});
-  const std::string_view body(room.data(), size);
+  read_exactly({start, size});
+  const std::string_view body(start, size);
   if (crc32c(body) != header.body_checksum) fail(Cause::garbled, "sent a damaged frame");
   return {header.kind, body.substr(header.bulk_size), body.substr(0, header.bulk_size)};
 }

@@ -85,10 +85,13 @@ class Link {
   // At most six pieces of bulk.
   void send(FrameKind kind, std::string_view head = {},
             std::span<const std::string_view> bulk = {});
+  // Like send(), for a pipe, which then refers to the bulk and saves a copy. So the bulk has to
+  // stay as it is until the peer says that it has read the frame.
+  void lend(FrameKind kind, std::string_view head, std::span<const std::string_view> bulk);
   // Sends an `alive` frame if that needs no waiting. Thread-safe.
   void try_send_alive() noexcept;
 
-  // The next frame other than `alive`, with its bulk at the start of `room`. `on_arrival` is called
+  // The next frame other than `alive`, with its bulk in `room`. `on_arrival` is called
   // before the frame's body is read. If `room` cannot grow, the frame is skipped and that is
   // thrown.
   Frame receive(Buffer<char>& room, std::uint64_t limit,
@@ -122,6 +125,7 @@ class Link {
   [[noreturn]] void fail_malformed() const;
 
   const os::File& file() const { return file_; }
+  bool is_pipe() const { return !is_socket_; }
 
   Patience patience;
 
@@ -129,13 +133,15 @@ class Link {
   void wait(os::Direction direction) const;
   void read_exactly(std::span<char> into);
   void skip(std::uint64_t size);
-  void write_frame(FrameKind kind, std::string_view head, std::span<const std::string_view> bulk);
-  void write_all(std::span<std::string_view> pieces);
+  void write_frame(FrameKind kind, std::string_view head, std::span<const std::string_view> bulk,
+                   bool lending = false);
+  void write_all(std::span<std::string_view> pieces, bool lending = false);
   void flush_tls();
 
   os::File file_;
   bool is_socket_;
   std::unique_ptr<TlsSession> tls_;
+  std::string lent_;  // the header and the head of the last frame that was lent
   // Held for the whole of a send, and by a receive except while it waits.
   std::mutex using_;
   Budget message_budget_{2 * kLargestMessage};

@@ -154,12 +154,12 @@ Pool::Greeting Pool::open(const Processor& processor, const Patience& patience) 
     link->send(FrameKind::plan, plan_);
     link->expect(link->receive(), FrameKind::ready);
   }
-  const double bytes = std::min(round_trip.count() * kBytesPerSecond, kMostBytesOnLink);
-  const bool is_near = processor.blocks_per_thread() == 1;
-  const auto on_link = std::min(static_cast<unsigned>(bytes / runtime_.limits.block_size),
-                                is_near ? 0 : kMostBlocksOnLink);
   const unsigned threads = std::clamp(welcome.threads, 1U, Limits::kMostThreads);
-  return {std::move(link), threads * processor.blocks_per_thread() + on_link};
+  if (!processor.is_distant()) return {std::move(link), threads};
+  // For each thread, one block that it works on and one that is being encrypted or decrypted.
+  const double bytes = std::min(round_trip.count() * kBytesPerSecond, kMostBytesOnLink);
+  const auto on_link = static_cast<unsigned>(bytes / runtime_.limits.block_size);
+  return {std::move(link), 2 * threads + std::min(on_link, kMostBlocksOnLink)};
 }
 
 void Pool::keep(Member& member) noexcept {

@@ -23,8 +23,8 @@ class Processor {
   // Returns when it is worth dialling again, or else throws an Error that names the processor.
   // `was_up` is false if the failure was that of dialling.
   virtual void recover(const std::string& failure, bool was_up) = 0;
-  // How many blocks keep one of its threads busy, if the link takes no time.
-  virtual unsigned blocks_per_thread() const = 0;
+  // Whether a network may lie between, which takes more blocks in flight to fill.
+  virtual bool is_distant() const = 0;
 };
 
 using Processors = std::vector<std::unique_ptr<Processor>>;

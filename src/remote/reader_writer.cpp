@@ -17,30 +17,41 @@ namespace {
 // A pipe copies under one lock, so a single one would have the two sides take turns.
 constexpr unsigned kMostLanes = 4;
 
+struct LaneEnds {
+  os::Ends batches;
+  os::Ends receipts;  // `ready` for each batch in a pipe, whose memory is lent until then
+};
+
 // Batch number N goes over lane N modulo their count, so that none needs a number or overtakes.
 class Lanes {
  public:
-  Lanes(std::vector<os::Ends>& ends, os::File os::Ends::* side, Gate& gate) : gate_(gate) {
-    for (os::Ends& each : ends) lanes_.emplace_back(std::move(each.*side), gate);
+  // Keeps this process's ends, and closes the others.
+  Lanes(std::vector<LaneEnds>& ends, os::File os::Ends::* side, Gate& gate) : gate_(gate) {
+    for (LaneEnds& each : ends) {
+      lanes_.emplace_back(std::move(each.batches.*side), std::move(each.receipts.*side), gate);
+    }
     ends.clear();
   }
 
   struct Use {
     Turnstile::Turn turn;
-    Link& link;
+    Link& batches;
+    Link& receipts;
   };
 
   Use enter(Ticket& ticket) {
     Lane& lane = lanes_[ticket.sequence % lanes_.size()];
     auto turn = lane.order.enter_at(ticket.sequence / lanes_.size(), ticket);
-    lane.link.patience = while_admitted(gate_, ticket.sequence);
-    return {std::move(turn), lane.link};
+    lane.batches.patience = lane.receipts.patience = while_admitted(gate_, ticket.sequence);
+    return {std::move(turn), lane.batches, lane.receipts};
   }
 
  private:
   struct Lane {
-    Lane(os::File file, Gate& gate) : link(std::move(file)), order(gate) {}
-    Link link;
+    Lane(os::File forth, os::File back, Gate& gate)
+        : batches(std::move(forth)), receipts(std::move(back)), order(gate) {}
+    Link batches;
+    Link receipts;
     Turnstile order;
   };
 
@@ -61,7 +72,10 @@ class LaneSink final : public Sink {
     void write(Batch& batch) override {
       std::string head = encode(sink.runtime_.bytes_read.load());
       const BatchWire::Bulk bulk = BatchWire::pack(batch, head);
-      sink.lanes_.enter(batch.ticket).link.send(FrameKind::batch, head, bulk);
+      const Lanes::Use lane = sink.lanes_.enter(batch.ticket);
+      if (!lane.batches.is_pipe()) return lane.batches.send(FrameKind::batch, head, bulk);
+      lane.batches.lend(FrameKind::batch, head, bulk);
+      lane.receipts.receive();
     }
 
     LaneSink& sink;
@@ -72,7 +86,7 @@ class LaneSink final : public Sink {
 };
 
 void be_reader(const Job& job, const Control& control, const Assemble& add_input,
-               std::vector<os::Ends>& ends, Link& parent) {
+               std::vector<LaneEnds>& ends, Link& parent) {
   Runtime runtime(job.text, shared_limits(job));
   Lanes lanes(ends, &os::Ends::writing, runtime.gate);
   const Outcome outcome = run_in_child(control, [&](const Control& own) {
@@ -155,10 +169,10 @@ class LaneSource final : public Source {
       if (oversize_turn) room.release();
       oversize_turn.reset();
       batch.ticket.sequence = source.next_sequence_++;
-      auto [turn, link] = source.lanes_.enter(batch.ticket);
-      source.receive(link, room, batch);
+      Lanes::Use lane = source.lanes_.enter(batch.ticket);
+      source.receive(lane, room, batch);
       // As in the reader, long lines do not multiply by the number of workers.
-      if (room.capacity() > source.runtime_.limits.oversize()) oversize_turn = std::move(turn);
+      if (room.capacity() > source.runtime_.limits.oversize()) oversize_turn = std::move(lane.turn);
       return true;
     }
 
@@ -167,9 +181,11 @@ class LaneSource final : public Source {
     Turnstile::Turn oversize_turn{nullptr, {}};
   };
 
-  void receive(Link& link, Buffer<char>& room, Batch& batch) {
+  void receive(const Lanes::Use& lane, Buffer<char>& room, Batch& batch) {
+    Link& link = lane.batches;
     try {
       const Frame frame = link.receive(room, Link::kLargestFrame);
+      if (link.is_pipe()) lane.receipts.send(FrameKind::ready);
       std::string_view head = link.expect(frame, FrameKind::batch);
       note_progress(link.take<std::uint64_t>(head));
       link.unpacking([&] { BatchWire::unpack(batch, head, frame.bulk); });
@@ -203,8 +219,10 @@ Stats run_reader_writer(const Job& job, const Control& control, const Assemble& 
   const Limits limits = shared_limits(job);
   const std::string name = "the link between reader and writer";
   const bool tcp = job.processes.transport == Transport::tcp;
-  std::vector<os::Ends> ends(std::min(limits.threads, kMostLanes));
-  for (os::Ends& each : ends) each = tcp ? os::make_tcp_pair(name) : os::make_pipe(name);
+  std::vector<LaneEnds> ends(std::min(limits.threads, kMostLanes));
+  for (LaneEnds& each : ends) {
+    each = {tcp ? os::make_tcp_pair(name) : os::make_pipe(name), os::make_socket_pair(name)};
+  }
   os::Ends reports = os::make_socket_pair(name);
 
   flush_log(control);

@@ -64,8 +64,7 @@ class Server final : public Processor {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 
-  // One being worked on, and one being encrypted, carried or decrypted.
-  unsigned blocks_per_thread() const override { return 2; }
+  bool is_distant() const override { return true; }
 
  private:
   std::vector<os::Address> addresses() const {

@@ -75,7 +75,7 @@ class Sibling final : public Processor {
     replacements_ = decode<std::uint32_t>(superior_.ask(FrameKind::replace, encode(complaint)));
   }
 
-  unsigned blocks_per_thread() const override { return 1; }
+  bool is_distant() const override { return false; }
 
  private:
   const std::uint32_t index_;
