@@ -231,6 +231,8 @@ void Batch::recycle(std::size_t oversize) {
   for (Buffer<char>* buffer : {&own_text_, &spare_text_}) {
     if (buffer->capacity() > oversize) buffer->release();
   }
+  // A job that rewrites each block once then needs only one of the two.
+  if (spare_text_.capacity() == 0) std::swap(own_text_, spare_text_);
 }
 
 }  // namespace linemill

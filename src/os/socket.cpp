@@ -47,13 +47,11 @@ File make_tcp_socket(const Address& address, std::string name) {
       "open", name, [&] { return socket(address.storage.ss_family, SOCK_STREAM | kFlags, 0); });
   File made(descriptor, std::move(name));
   try_set("disable Nagle", made, IPPROTO_TCP, TCP_NODELAY, 1);
-  if (address.is_loopback()) {
-    // Nothing is congested here, and BBR would spread each block over time with timers.
-    constexpr std::string_view kUnpaced = "reno";
-    attempt("configure", [&] {
-      return setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
-    });
-  }
+  // A connection carries one block at a time. BBR would spread each over a whole round trip.
+  constexpr std::string_view kUnpaced = "reno";
+  attempt("configure", [&] {
+    return setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
+  });
   return made;
 }
 
@@ -87,14 +85,6 @@ std::string Address::text() const {
 std::uint16_t Address::port() const {
   return ntohs(storage.ss_family == AF_INET6 ? as<sockaddr_in6>(*this).sin6_port
                                              : as<sockaddr_in>(*this).sin_port);
-}
-
-bool Address::is_loopback() const {
-  if (storage.ss_family == AF_INET) {
-    return ntohl(as<sockaddr_in>(*this).sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  const in6_addr host = as<sockaddr_in6>(*this).sin6_addr;
-  return std::memcmp(&host, &in6addr_loopback, sizeof host) == 0;
 }
 
 std::vector<Address> resolve(const std::string& host, std::uint16_t port,
@@ -167,6 +157,12 @@ void probe_when_idle(const File& socket) {
   try_set("configure", socket, IPPROTO_TCP, TCP_KEEPIDLE, 30);
   try_set("configure", socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
   try_set("configure", socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
+}
+
+// SO_RCVBUF is capped at a small size on most systems, and would stop the buffer from growing.
+void widen_window(const File& socket, int bytes) {
+  try_set("configure", socket, SOL_SOCKET, SO_RCVLOWAT, bytes);
+  try_set("configure", socket, SOL_SOCKET, SO_RCVLOWAT, 1);
 }
 
 void shut_down(const File& socket) noexcept {

@@ -18,7 +18,6 @@ struct Address {
   // "127.0.0.1:7000" or "[::1]:7000".
   std::string text() const;
   std::uint16_t port() const;
-  bool is_loopback() const;
 
   sockaddr_storage storage{};
   socklen_t size = sizeof storage;
@@ -41,6 +40,8 @@ void finish_connect(const File& socket);
 
 // Has the system end a connection whose peer has vanished, within about a minute.
 void probe_when_idle(const File& socket);
+// Lets the peer send about this much without waiting, which the system would allow only by degrees.
+void widen_window(const File& socket, int bytes);
 // Ends both directions, whoever else holds the descriptor. Thread-safe.
 void shut_down(const File& socket) noexcept;
 

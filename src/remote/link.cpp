@@ -83,6 +83,8 @@ std::unique_ptr<Link> Link::connect(const std::vector<os::Address>& addresses,
 
 void Link::secure(const TlsContext& context) {
   using Handshake = TlsSession::Handshake;
+  // Only links that may be long are encrypted.
+  os::widen_window(file_, 2 * kMiB);
   tls_ = std::make_unique<TlsSession>(context, file_);
   for (;; wait(os::Direction::in)) {
     const Handshake state = on_link([&] { return tls_->shake_hands(); });

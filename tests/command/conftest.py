@@ -8,7 +8,7 @@ os.environ["LINEMILL_BUILD"] = str(BUILD)
 os.environ["PATH"] = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
 # A sanitizer's report must not pass for one of the command's own exit statuses.
 for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
-    os.environ[variable] = "exitcode=66:atexit_sleep_ms=0" if variable == "TSAN_OPTIONS" else "exitcode=66"
+    os.environ[variable] = "exitcode=66:atexit_sleep_ms=0:die_after_fork=0" if variable == "TSAN_OPTIONS" else "exitcode=66"
 
 pytest.register_assert_rewrite("support")
 
