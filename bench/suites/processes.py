@@ -66,6 +66,10 @@ def rows(scale: float) -> list[Row]:
         Row("nagle", quarter, [*nagle("reader-writer", 0), *nagle("processors", 0)]),
     ]
     if os.geteuid() == 0:
-        links = [over_link("no delay", "0"), over_link("10 ms each way", "10"), over_link("20 ms each way", "20")]
+        links = [
+            over_link("no delay", "0"),
+            over_link("10 ms each way", "10"),
+            over_link("20 ms each way", "20"),
+        ]
         found.append(Row("delay", quarter, links, [Target(("no delay",), "20 ms each way", at_least=0.5)]))
     return found

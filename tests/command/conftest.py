@@ -7,8 +7,9 @@ BUILD = Path(os.environ.get("LINEMILL_BUILD", Path(__file__).parents[2] / "build
 os.environ["LINEMILL_BUILD"] = str(BUILD)
 os.environ["PATH"] = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
 # A sanitizer's report must not pass for one of the command's own exit statuses.
-for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
-    os.environ[variable] = "exitcode=66:atexit_sleep_ms=0:die_after_fork=0" if variable == "TSAN_OPTIONS" else "exitcode=66"
+os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=66"
+# With --log or --in-place, the process modes fork while another thread exists.
+os.environ["TSAN_OPTIONS"] = "exitcode=66:atexit_sleep_ms=0:die_after_fork=0"
 
 pytest.register_assert_rewrite("support")
 

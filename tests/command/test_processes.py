@@ -125,7 +125,12 @@ def test_a_closed_output_ends_the_job_quietly(mode):
 
 def test_mistakes_are_reported_as_in_threads(mode):
     write("in", b"abc\n" * 100_000)
-    for arguments in (["--drop", "0", "in"], ["missing", "-o", "out"], ["in", "-o", "in"], ["in", "-o", "/dev/full"]):
+    for arguments in (
+        ["--drop", "0", "in"],
+        ["missing", "-o", "out"],
+        ["in", "-o", "in"],
+        ["in", "-o", "/dev/full"],
+    ):
         plain, other = run(*DROP, *arguments), run(*DROP, *arguments, *mode)
         assert (other.returncode, other.stderr) == (plain.returncode, plain.stderr)
     assert names() == ["in"]

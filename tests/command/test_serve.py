@@ -75,7 +75,9 @@ def test_a_key_may_be_saved_with_other_line_endings():
 
 def test_a_wrong_key_is_refused_even_if_another_server_takes_it():
     with Server() as server, Server(key="other") as other:
-        assert f"processor {server.address}: has another key" in error(*connect_to(other, server), "-o", "out")
+        assert f"processor {server.address}: has another key" in error(
+            *connect_to(other, server), "-o", "out"
+        )
         assert names() == ["key", "other"]
         assert "at least 16 bytes" in error("--connect", server.port, "--key-file", write("short", b"abc"))
         assert "missing: cannot open" in error("--connect", server.port, "--key-file", "missing")
@@ -132,7 +134,9 @@ def test_blocks_are_sent_again_after_a_dropped_or_damaged_connection(damage):
         return data
 
     with Server() as server, Relay(server, spoil) as relay:
-        assert output(*DROP, *connect_to(relay), "--block-size", "8K", stdin=LINES) == output(*DROP, stdin=LINES)
+        assert output(*DROP, *connect_to(relay), "--block-size", "8K", stdin=LINES) == output(
+            *DROP, stdin=LINES
+        )
     assert not faults
 
 
