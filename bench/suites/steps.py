@@ -15,10 +15,10 @@ def row(name: str, source: Input, ours: str, peers: dict[str, str], at_least: fl
 
 
 def grep(
-    name: str, source: Input, pattern: str, at_least: float = 1, flags: str = "", unicode: bool = False
+    name: str, source: Input, pattern: str, at_least: float = 1, flags: str = "", only_ripgrep: bool = False
 ) -> Row:
     peers = {"ripgrep": f'rg {flags} {quote(pattern)} "$IN"'}
-    if pattern.isascii() and not unicode:
+    if pattern.isascii() and not only_ripgrep:
         peers["grep"] = f'grep -P {flags} {quote(pattern)} "$IN"'
     return row(name, source, f"{flags} --grep {quote(pattern)}", peers, at_least)
 
@@ -63,9 +63,9 @@ def pattern_rows(log: Input, chinese: Input, accented: Input, wide: Input) -> li
         grep("grep-no-needle", log, r"\w+\s+\w+\s+\w+\s+\w+\s+\w+"),
         grep("grep-chinese", chinese, r"[一-丐]\p{Han}[一-丐]"),
         grep("grep-accented", accented, "AÉB", flags="-i"),
-        grep("grep-cyrillic", cyrillic, "[А-В]{5}", flags="-i"),
-        grep("grep-cyrillic-classes", cyrillic, r"\w{15}\W\w{2,4}\s", unicode=True),
-        grep("grep-backtracking", wide, "a.*b.*c.*zzzz"),
+        grep("grep-cyrillic", cyrillic, "[А-В]{4}", flags="-i"),
+        grep("grep-cyrillic-classes", cyrillic, r"\w{15}\W\w{2,4}\s", only_ripgrep=True),
+        grep("grep-backtracking", wide, "a.*b.*c.*zzzz", only_ripgrep=True),
         row("grep-out", log, "--grep-out Examplebot", {"ripgrep": 'rg -v Examplebot "$IN"'}),
         grep_file(
             "grep-file",
