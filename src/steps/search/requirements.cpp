@@ -205,7 +205,8 @@ class PatternReader {
     for (const std::size_t first = at; at < rest_.size(); ++at) {
       if (rest_[at] == ']' && at > first) return at + 1;
       if (rest_[at] == '\\') {
-        if (++at < rest_.size() && is_one_of(rest_[at], "QEc")) break;
+        ++at;
+        if (at < rest_.size() && is_one_of(rest_[at], "QEc")) break;
       } else if (rest_.substr(at).starts_with("[:")) {
         const std::size_t end = rest_.find_first_not_of("^abcdefghijklmnopqrstuvwxyz", at + 2);
         if (end == kNone || !rest_.substr(end).starts_with(":]")) break;
