@@ -13,6 +13,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${LINEMILL_WERROR}>:-Werror>)
+# g++ 12 sees overlapping copies in std::string that cannot happen.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

@@ -66,6 +66,31 @@ class Generator {
     text.append("\" \"").append(kAgents[client.between(0, std::size(kAgents) - 1)]) += "\"\n";
   }
 
+  // Orders, in eight columns. There are 300,000 customers and 1.5 million items.
+  void tsv() { order_row('\t'); }
+  // The same, with a quoted note that holds a comma, and at times a quote or a newline.
+  void csv() { order_row(','); }
+
+  void jsonl() {
+    text += R"({"id":)";
+    number(requests_++) += R"(,"user":{"name":"c)";
+    number(skewed(300'000)) += R"(","city":")";
+    word(500) += R"(","verified":true},"amount":)";
+    amount() += R"(,"tags":[")";
+    word(50) += R"(",")";
+    word(50) += R"("],"note":")";
+    letters(10, 60) += random_.between(0, 19) == 0 ? R"( \"x\"\n)" : " ";
+    letters(10, 60) += "\"}\n";
+  }
+
+  void thousand() {
+    const bool is_header = requests_++ == 0;
+    for (int i = 1; i <= 1000; ++i) {
+      if (is_header) text += 'c';
+      number(is_header ? i : skewed(100'000)) += i < 1000 ? '\t' : '\n';
+    }
+  }
+
   std::string text;
 
  private:
@@ -122,6 +147,41 @@ class Generator {
     return number(percent < std::size(kOthers) ? kOthers[percent] : 200);
   }
 
+  // One of so many.
+  std::string& word(int choices) {
+    const auto which = random_.between(0, choices - 1);
+    return text.append(letters_, which * 16, 4 + which % 9);
+  }
+
+  std::string& amount() {
+    number(random_.between(0, 999)) += '.';
+    return number(random_.between(10, 99));
+  }
+
+  void order_row(char separator) {
+    if (requests_++ == 0) {
+      for (const char* name :
+           {"id", "day", "customer", "city", "item", "amount", "note", "count"}) {
+        text.append(name) += separator;
+      }
+      text.back() = '\n';
+    }
+    number(requests_) += separator;
+    text += "2026-0";
+    number(random_.between(1, 9)) += '-';
+    (number(random_.between(10, 28)) += separator) += 'c';
+    number(random_.between(1, 300'000)) += separator;
+    (word(500) += separator) += "sku-";
+    number(random_.between(1, 1'500'000)) += separator;
+    amount() += separator;
+    if (separator == ',') text += '"';
+    letters(3, 20) += ", ";
+    if (separator == ',' && random_.between(0, 19) == 0)
+      text += random_.between(0, 1) == 0 ? "\"\"" : "\n";
+    letters(3, 20) += separator == ',' ? "\"," : "\t";
+    number(random_.between(1, 20)) += '\n';
+  }
+
   std::string& letters(int fewest, int most) { return characters(letters_, 1, fewest, most); }
 
   std::string& characters(const std::string& pool, int width, int fewest, int most) {
@@ -141,10 +201,12 @@ struct Kind {
 };
 
 constexpr Kind kKinds[] = {
-    {"plain", &Generator::plain},     {"tiny", &Generator::tiny},
-    {"wide", &Generator::wide},       {"crlf", &Generator::crlf},
-    {"chinese", &Generator::chinese}, {"accented", &Generator::accented},
-    {"weblog", &Generator::weblog},
+    {"plain", &Generator::plain},       {"tiny", &Generator::tiny},
+    {"wide", &Generator::wide},         {"crlf", &Generator::crlf},
+    {"chinese", &Generator::chinese},   {"accented", &Generator::accented},
+    {"weblog", &Generator::weblog},     {"tsv", &Generator::tsv},
+    {"csv", &Generator::csv},           {"jsonl", &Generator::jsonl},
+    {"thousand", &Generator::thousand},
 };
 
 int generate(const Kind& kind, std::uint64_t bytes, std::uint64_t seed) {

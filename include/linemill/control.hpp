@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace linemill {
 
@@ -30,6 +32,7 @@ struct Control {
 struct Stats {
   std::uint64_t records_in = 0;
   std::uint64_t records_out = 0;
+  std::uint64_t rejected = 0;
   std::uint64_t bytes_in = 0;     // as stored
   std::uint64_t bytes_out = 0;    // before any compression
   std::uint64_t peak_memory = 0;  // resident bytes of the whole process
@@ -43,6 +46,9 @@ struct Stats {
   double writing = 0;
   // The part of those that had to be done one block at a time, in input order.
   double in_turns = 0;
+
+  // What looks like a mistake though the job is done, such as a JSON key that no record had.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace linemill

@@ -14,6 +14,11 @@ enum class Eol : std::uint8_t { lf, cr, nul };
 
 enum class ToEol : std::uint8_t { unchanged, lf, crlf };
 
+enum class Format : std::uint8_t { plain, tsv, csv, jsonl, records };
+
+// Whether the first row names the columns. By default it does in CSV and TSV, below any titles.
+enum class Header : std::uint8_t { automatic, present, absent };
+
 // How regular files are read.
 enum class Io : std::uint8_t { read, mmap, uring };
 
@@ -51,15 +56,23 @@ struct Job {
   TextOptions text;
   std::optional<std::uint64_t> seed;  // without one, each run draws its own
 
+  std::optional<Format> format;  // without one, the inputs' names tell
+  std::string separator;         // -d
+  Header header = Header::automatic;
+  std::string comment;
+  std::optional<Format> to;
+  std::string rejects;
+
   std::string encoding;  // empty is UTF-8
   std::uint64_t skip = 0;
   std::uint64_t max_line = std::uint64_t{256} << 20;
   bool sync = false;
   unsigned level = 0;  // 0 is the format's default
   bool in_place = false;
-  // With either of these, `output` has a {} for each part's number.
+  // With one of these, `output` has a {} for each part's number or key.
   std::uint64_t split = 0;
   std::uint64_t split_lines = 0;
+  std::string split_by;
   bool force = false;
   Io io = Io::read;
   ProcessOptions processes;

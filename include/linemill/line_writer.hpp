@@ -33,7 +33,7 @@ struct Lines {
 class Rewrite {
  public:
   // Calls `function(content, writer)` for each record, and adds the record's own ending.
-  template <class Function>
+  template <bool kAddsEndings = true, class Function>
   void each(Function&& function);
 
   // Makes room for `more` bytes after the first `used`; `text` and `limit` may move.
@@ -110,7 +110,7 @@ class LineWriter {
   std::size_t block_size_;
 };
 
-template <class Function>
+template <bool kAddsEndings, class Function>
 void detail::Rewrite::each(Function&& function) {
   const Lines old = lines;
   std::uint32_t* const new_stops = stops;
@@ -121,9 +121,11 @@ void detail::Rewrite::each(Function&& function) {
       const std::string_view content = old.content(i);
       const std::size_t ending_size = old.ending_sizes[i];
       function(content, writer);
-      writer.make_room(ending_size);
-      std::memcpy(writer.cursor_, content.data() + content.size(), 2);
-      writer.cursor_ += ending_size;
+      if (kAddsEndings) {
+        writer.make_room(ending_size);
+        std::memcpy(writer.cursor_, content.data() + content.size(), 2);
+        writer.cursor_ += ending_size;
+      }
       new_stops[i] = static_cast<std::uint32_t>(writer.cursor_ - text);
     }
   } catch (...) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <linemill/fields.hpp>
 #include <linemill/line_writer.hpp>
 #include <memory>
 #include <optional>
@@ -25,9 +26,15 @@ struct Step {
   // Set by a run that is many jobs, so that a step which is slow to set up is set up once.
   std::shared_ptr<const Stage> prepared;
 
+  // Set by the plan, for a step that follows --in.
+  std::optional<std::string> field;
+
   // A program's own code, called once for each block; at most one of the two is set.
-  std::function<void(const detail::Lines&, std::uint8_t* keep, std::size_t& done)> own_filter;
-  std::function<void(detail::Rewrite&)> own_rewrite;
+  std::function<void(const detail::Lines&, detail::FieldSource&, std::uint8_t* keep,
+                     std::size_t& done)>
+      own_filter;
+  std::function<void(detail::Rewrite&, detail::FieldSource&)> own_rewrite;
+  std::vector<std::string> own_fields;
   bool in_order = false;
 };
 
@@ -52,8 +59,8 @@ inline Step served(std::string name) {
 template <class Predicate>
 Step filter(Predicate keep) {
   Step result = step("filter");
-  result.own_filter = [keep = std::move(keep)](const detail::Lines& block, std::uint8_t* kept,
-                                               std::size_t& done) mutable {
+  result.own_filter = [keep = std::move(keep)](const detail::Lines& block, detail::FieldSource&,
+                                               std::uint8_t* kept, std::size_t& done) mutable {
     const detail::Lines lines = block;
     for (std::size_t i = 0; i < lines.count; done = ++i) kept[i] = keep(lines.content(i)) ? 1 : 0;
   };
@@ -65,8 +72,40 @@ Step filter(Predicate keep) {
 template <class Function>
 Step rewrite(Function write) {
   Step result = step("rewrite");
-  result.own_rewrite = [write = std::move(write)](detail::Rewrite& block) mutable {
+  result.own_rewrite = [write = std::move(write)](detail::Rewrite& block,
+                                                  detail::FieldSource&) mutable {
     block.each(write);
+  };
+  return result;
+}
+
+// The same for a table: `keep(const Fields& record)` can read the fields that are named here.
+template <class Predicate>
+Step filter(std::vector<std::string> fields, Predicate keep) {
+  Step result = step("filter");
+  result.own_fields = std::move(fields);
+  result.own_filter = [keep = std::move(keep)](const detail::Lines& lines,
+                                               detail::FieldSource& source, std::uint8_t* kept,
+                                               std::size_t& done) mutable {
+    for (std::size_t i = 0; i < lines.count; done = ++i) {
+      const Fields* const record = source.fields_of(i);
+      kept[i] = record != nullptr && keep(*record) ? 1 : 0;
+    }
+  };
+  return result;
+}
+
+// Calls `write(const Fields& record, LineWriter& out)`, whose text must suit the table's format.
+template <class Function>
+Step rewrite(std::vector<std::string> fields, Function write) {
+  Step result = step("rewrite");
+  result.own_fields = std::move(fields);
+  result.own_rewrite = [write = std::move(write)](detail::Rewrite& block,
+                                                  detail::FieldSource& source) mutable {
+    std::size_t index = 0;
+    block.each([&](std::string_view, LineWriter& out) {
+      if (const Fields* const record = source.fields_of(index++)) write(*record, out);
+    });
   };
   return result;
 }

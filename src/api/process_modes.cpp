@@ -46,6 +46,9 @@ Stats run_in_processes(const Job& job, const Control& control,
     // First, so that a wrong step is reported before any file is touched.
     if (options.processors == 0) add_stages(job, runtime, pipeline);
     pipeline.source = make_source(runtime);
+    if (job.rejects.empty()) return;
+    pipeline.rejects =
+        std::make_unique<RejectFile>(job.rejects, job.sync || job.in_place, runtime.aborted);
   };
   const auto add_sink = [&](Runtime& runtime, Pipeline& pipeline) {
     pipeline.sink = make_sink(runtime);

@@ -3,6 +3,7 @@
 
 #include "api/job_log.hpp"
 #include "api/process_modes.hpp"
+#include "api/side_files.hpp"
 #include "base/error.hpp"
 #include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
@@ -35,6 +36,7 @@ Stats run_on_memory(const Job& job, std::string_view text, std::string& result,
 
 Stats run(const Job& job, const Control& control) {
   if (control.log != nullptr) require_log_apart(job, control.log->target());
+  require_rejects_apart(job);
   return logging(job, control, [&] {
     return job.in_place ? edit_in_place(job, control, run_on_files) : run_on_files(job, control);
   });

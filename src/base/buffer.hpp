@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -11,6 +13,13 @@ namespace linemill {
 // Kernels read and write whole vectors, so they may touch this many bytes past what they were
 // asked to. Every Buffer has that room.
 inline constexpr std::size_t kPadding = 128;
+
+// A copy from and to padded memory, which for short text needs no call and no branch on the size.
+inline void copy_padded(char* to, std::string_view from) {
+  constexpr std::size_t kWidth = 64;
+  std::memcpy(to, from.data(), kWidth);
+  if (from.size() > kWidth) std::memcpy(to, from.data(), from.size());
+}
 
 // Uninitialised, padded memory that is charged to a Budget. It starts on a page boundary, which
 // direct I/O requires and which keeps the kernel's copies on their fast path.

@@ -49,7 +49,7 @@ void Turnstile::wait(std::uint64_t position, Ticket& ticket) {
 Turnstile::Turn Turnstile::enter(Ticket& ticket) {
   wait(ticket.sequence, ticket);
   ticket.clock.begin_turn();
-  return Turn(this, Leave{&ticket.clock});
+  return Turn(this, Leave{&ticket});
 }
 
 Turnstile::Turn Turnstile::enter_at(std::uint64_t position, Ticket& ticket) {
@@ -59,9 +59,10 @@ Turnstile::Turn Turnstile::enter_at(std::uint64_t position, Ticket& ticket) {
 
 void Turnstile::Leave::operator()(Turnstile* turnstile) const {
   const std::uint64_t successor = turnstile->next_.load() + 1;
-  if (clock != nullptr) {
-    clock->end_turn();
+  if (ticket != nullptr) {
+    ticket->clock.end_turn();
     if (std::uncaught_exceptions() > 0) turnstile->gate_.close_from(successor);
+    if (ticket->continues) return;
   }
   turnstile->next_ = successor;
   turnstile->gate_.room(successor).wake();

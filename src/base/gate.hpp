@@ -15,6 +15,10 @@ namespace linemill {
 // A block's place in the input, and the clock of the worker that holds it.
 struct Ticket {
   std::uint64_t sequence = 0;
+  // The job's last block may go round several times, with a piece of a long result each time. The
+  // turnstiles then stay open for it until the last piece.
+  bool continues = false;
+  std::uint64_t piece = 0;
   WorkClock clock;
 };
 
@@ -52,7 +56,7 @@ class Gate {
 // once, even when it is empty, or its successors wait for ever.
 class Turnstile {
   struct Leave {
-    WorkClock* clock;
+    Ticket* ticket;
     void operator()(Turnstile* turnstile) const;
   };
 

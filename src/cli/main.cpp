@@ -31,11 +31,18 @@ void run_job(const Command& command) {
   control.log = log.get();
   control.progress = [&](const Progress& progress) { bar.draw(progress); };
   // A job that only writes to standard output has nothing to clean up.
-  if (command.job.output != "-" || command.job.in_place || log)
+  if (command.job.output != "-" || command.job.in_place || !command.job.rejects.empty() || log)
     control.cancel = &cancel_on_signals();
 
   const Stats stats = run(command.job, control);
   bar.finish(stats);
+  for (const std::string& warning : stats.warnings) {
+    std::fprintf(stderr, "linemill: warning: %s\n", warning.c_str());
+  }
+  if (stats.rejected > 0) {
+    fmt::print(stderr, "linemill: {} bad record{} in {}\n", stats.rejected,
+               stats.rejected == 1 ? " is" : "s are", printable(command.job.rejects));
+  }
   if (command.stats == Command::Report::text) std::fputs(stats_as_text(stats).c_str(), stderr);
   if (command.stats == Command::Report::json) std::fputs(stats_as_json(stats).c_str(), stderr);
   finish_log(log.get());

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
+#include "table/formats.hpp"
 
 namespace linemill::cli {
 namespace {
@@ -65,6 +66,46 @@ constexpr Option kInput[] = {
      [](Command& c, Value v) { c.job.max_line = size_of(v); }},
 };
 
+template <Format kFormat>
+void set_format(Command& command, Value /*value*/) {
+  if (command.job.format.value_or(kFormat) != kFormat) fail_usage("the input has one format");
+  command.job.format = kFormat;
+}
+
+std::string text_of(Value value) {
+  if (value.empty()) fail_usage("must not be empty");
+  return std::string(value);
+}
+
+constexpr Option kTables[] = {
+    {"plain", 0, "", "fields are split at blanks, or at SEP (the default)",
+     set_format<Format::plain>},
+    {"csv", 0, "", "the input is CSV (the default for .csv)", set_format<Format::csv>},
+    {"tsv", 0, "", "the input is TSV (.tsv, .tab)", set_format<Format::tsv>},
+    {"jsonl", 0, "", "the input is JSON Lines (.jsonl, .ndjson)", set_format<Format::jsonl>},
+    {"delimiter", 'd', "SEP", "what separates the fields; \\t is a tab",
+     [](Command& c, Value v) {
+       std::string& separator = c.job.separator = text_of(v);
+       for (std::size_t at = 0; (at = separator.find("\\t", at)) != std::string::npos;) {
+         separator.replace(at, 2, "\t");
+       }
+     }},
+    {"header", 0, "", "the first row names the columns; there are no titles",
+     [](Command& c, Value) { c.job.header = Header::present; }},
+    {"no-header", 0, "", "the first row is a record; from JSON, write no header",
+     [](Command& c, Value) { c.job.header = Header::absent; }},
+    {"comment", 0, "PREFIX", "lines that start so are no records",
+     [](Command& c, Value v) { c.job.comment = text_of(v); }},
+    {"to", 0, "FORMAT", "convert to csv, tsv, jsonl or records",
+     [](Command& c, Value v) {
+       c.job.to = format_named(v);
+       if (!c.job.to || c.job.to == Format::plain)
+         fail_usage("choose from csv, tsv, jsonl, records");
+     }},
+    {"rejects", 0, "FILE", "write bad records to FILE, and go on",
+     [](Command& c, Value v) { c.job.rejects = text_of(v); }},
+};
+
 constexpr Option kOutput[] = {
     {"output", 'o', "FILE", "write FILE, which appears whole or not at all",
      [](Command& c, Value v) {
@@ -82,6 +123,8 @@ constexpr Option kOutput[] = {
        c.job.split_lines = count_of(v);
        if (c.job.split_lines == 0) fail_usage("must be at least 1");
      }},
+    {"split-by", 0, "FIELD", "a file for each key, named by -o 'city-{}.csv'",
+     [](Command& c, Value v) { c.job.split_by = text_of(v); }},
     {"force", 0, "", "replace old parts; edit a file in place that has hard links",
      [](Command& c, Value) { c.job.force = true; }},
     {"to-eol", 0, "lf|crlf", "rewrite every line ending",
@@ -155,8 +198,9 @@ constexpr Option kReporting[] = {
 };
 
 constexpr OptionGroup kGroups[] = {
-    {"Text", kText},       {"Input", kInput},         {"Output", kOutput},
-    {"Running", kRunning}, {"Processes", kProcesses}, {"Reporting", kReporting},
+    {"Text", kText},           {"Input", kInput},     {"Tables", kTables},
+    {"Output", kOutput},       {"Running", kRunning}, {"Processes", kProcesses},
+    {"Reporting", kReporting},
 };
 
 }  // namespace

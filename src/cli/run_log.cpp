@@ -4,7 +4,7 @@
 
 #include <linemill/log.hpp>
 
-#include "api/job_log.hpp"
+#include "api/side_files.hpp"
 #include "base/error.hpp"
 
 namespace linemill::cli {

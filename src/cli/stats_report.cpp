@@ -23,13 +23,13 @@ std::string stats_as_text(const Stats& stats) {
 
 std::string stats_as_json(const Stats& stats) {
   return fmt::format(
-      R"({{"records_in":{},"records_out":{},"bytes_in":{},"bytes_out":{},"seconds":{:.6f},)"
+      R"({{"records_in":{},"records_out":{},"rejected":{},"bytes_in":{},"bytes_out":{},"seconds":{:.6f},)"
       R"("threads":{},"peak_memory":{},"reading":{:.6f},"in_steps":{:.6f},"in_turns":{:.6f},)"
       R"("waiting":{:.6f},"writing":{:.6f}}})"
       "\n",
-      stats.records_in, stats.records_out, stats.bytes_in, stats.bytes_out, stats.seconds,
-      stats.threads, stats.peak_memory, stats.reading, stats.in_steps, stats.in_turns,
-      stats.waiting, stats.writing);
+      stats.records_in, stats.records_out, stats.rejected, stats.bytes_in, stats.bytes_out,
+      stats.seconds, stats.threads, stats.peak_memory, stats.reading, stats.in_steps,
+      stats.in_turns, stats.waiting, stats.writing);
 }
 
 }  // namespace linemill::cli

@@ -32,6 +32,10 @@ void check_options(const Job& job) {
     if (step.name != "count" && step.name != "count-by") continue;
     fail_usage("--in-place would replace each file with the result of --{}", step.name);
   }
+  if (job.to) fail_usage("--in-place keeps each file's format, so it takes no --to");
+  if (!job.rejects.empty() && job.inputs.size() > 1) {
+    fail_usage("--in-place runs a job for each FILE, so with --rejects it takes only one");
+  }
   check_encoding(job.encoding);
 }
 
@@ -57,13 +61,16 @@ std::vector<Target> targets_of(const Job& job) {
 }
 
 void add(Stats& sum, const Stats& part) {
-  for (const auto count :
-       {&Stats::records_in, &Stats::records_out, &Stats::bytes_in, &Stats::bytes_out}) {
+  for (const auto count : {&Stats::records_in, &Stats::records_out, &Stats::rejected,
+                           &Stats::bytes_in, &Stats::bytes_out}) {
     sum.*count += part.*count;
   }
   for (const auto time :
        {&Stats::reading, &Stats::in_steps, &Stats::waiting, &Stats::writing, &Stats::in_turns}) {
     sum.*time += part.*time;
+  }
+  for (const std::string& warning : part.warnings) {
+    if (std::ranges::count(sum.warnings, warning) == 0) sum.warnings.push_back(warning);
   }
   sum.peak_memory = std::max(sum.peak_memory, part.peak_memory);
   sum.threads = std::max(sum.threads, part.threads);
@@ -120,13 +127,13 @@ class Editor {
 
   // A wrong step is reported once, and a step's FILE is read once: it may be a pipe, or be edited.
   void prepare_steps() {
-    planned_ = planned_steps(model_, preparing_.read_context());
-    for (std::size_t i = 0; i < planned_.size(); ++i) {
-      std::unique_ptr<Stage> stage = make_stage(planned_[i], preparing_.stage_context());
-      if (i >= model_.steps.size()) continue;
-      model_.steps[i].list = planned_[i].list;
+    read_lists(model_.steps, model_, preparing_.read_context());
+    for (Step& step : model_.steps) {
       // Indexing a long list takes far longer than editing a small file, and depends on no input.
-      if (planned_[i].name == "grep-file") model_.steps[i].prepared = std::move(stage);
+      if (step.name == "grep-file") step.prepared = make_stage(step, preparing_.stage_context());
+    }
+    for (const Step& step : planned_steps(model_, preparing_.read_context())) {
+      make_stage(step, preparing_.stage_context());
     }
   }
 
@@ -232,7 +239,6 @@ class Editor {
   const std::vector<Target> targets_;
   const Limits limits_;
   Runtime preparing_;
-  std::vector<Step> planned_;
   Job model_;  // for each file's job
   Log* log_ = nullptr;
   std::vector<const Target*> small_;

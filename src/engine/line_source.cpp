@@ -3,8 +3,9 @@
 #include <mutex>
 
 #include "base/error.hpp"
-#include "format/line_framer.hpp"
+#include "format/original_records.hpp"
 #include "io/destination.hpp"
+#include "table/record_framer.hpp"
 
 namespace linemill {
 namespace {
@@ -14,6 +15,8 @@ class LineSource final : public Source {
   LineSource(std::vector<Input> inputs, const Job& job, Runtime& runtime)
       : inputs_(std::move(inputs)),
         encoding_(job.encoding),
+        collects_rejects_(!job.rejects.empty()),
+        checks_for_commas_(reads_fields(job)),
         runtime_(runtime),
         framing_(runtime.gate),
         framer_(job, runtime.limits.oversize(), runtime.gate, runtime.budget) {}
@@ -28,26 +31,31 @@ class LineSource final : public Source {
     bool next(Batch& batch) override {
       if (oversize_turn_) chunk_.buffer.release();
       oversize_turn_.reset();
-      if (!source_.claim(chunk_, batch, reader_)) return false;
+      RecordFramer::Arrival arrival;
+      if (!source_.claim(chunk_, batch, reader_, arrival)) return false;
       if (!chunk_.filled) reader_->fill(chunk_);
+      source_.framer_.prepare(chunk_, arrival);
+      batch.collects_rejects = source_.collects_rejects_;
       {
         const auto turn = source_.framing_.enter(batch.ticket);
-        oversize_turn_ = source_.framer_.frame(chunk_, batch);
+        oversize_turn_ = source_.framer_.frame(chunk_, arrival, batch);
+        if (source_.checks_for_commas_) source_.check_for_commas(batch);
         batch_end_ = chunk_.end_offset - source_.framer_.carried();
         if (!chunk_.damage.empty()) {
           batch.stop_at({static_cast<std::uint32_t>(batch.original_size()), chunk_.damage, {}});
         }
         if (batch.stop()) source_.runtime_.close_after(batch.ticket.sequence);
       }
-      source_.framer_.check_lengths(batch);
+      source_.framer_.finish(batch);
       return true;
     }
 
     void ended_early(const Batch& batch) override {
-      const std::size_t used = batch.original_prefix(*batch.original_used()).size();
+      OriginalRecords records(batch);
+      records.skip_to(*batch.original_used());
       // Once this lock has been ours, no later chunk is being claimed, and none will be.
       const std::lock_guard lock(source_.claiming_);
-      reader_->leave_at(batch_end_ - batch.original().size() + used);
+      reader_->leave_at(batch_end_ - batch.original().size() + records.offset());
     }
 
    private:
@@ -58,7 +66,23 @@ class LineSource final : public Source {
     Turnstile::Turn oversize_turn_{nullptr, {}};
   };
 
-  bool claim(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader) {
+  // A CSV file that is read as plain text gives no error, only fields that are not the ones meant.
+  void check_for_commas(const Batch& batch) {
+    if (!batch.layout || (!batch.layout->has_header() && batch.original().empty())) return;
+    checks_for_commas_ = false;
+    const Layout& layout = *batch.layout;
+    if (layout.format != Format::plain || !layout.separator.empty()) return;
+    const std::string_view line = layout.has_header() ? std::string_view(layout.top.back().content)
+                                                      : OriginalRecords(batch).content();
+    if (line.find(',') == std::string_view::npos ||
+        line.find_first_of(" \t") != std::string_view::npos)
+      return;
+    runtime_.warn(fmt::format(
+        "{}: the first line has commas and no blanks; if it is CSV, use --csv", batch.input_name));
+  }
+
+  bool claim(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
+             RecordFramer::Arrival& arrival) {
     WorkClock& clock = batch.ticket.clock;
     clock.enter(Phase::waiting);
     const std::lock_guard lock(claiming_);
@@ -67,7 +91,7 @@ class LineSource final : public Source {
     batch.ticket.sequence = next_sequence_++;
     clock.begin_turn();
     try {
-      claim_from_current_input(chunk, batch, reader);
+      claim_from_current_input(chunk, batch, reader, arrival);
     } catch (...) {
       current_ = inputs_.size();
       clock.end_turn();
@@ -77,13 +101,15 @@ class LineSource final : public Source {
     return true;
   }
 
-  void claim_from_current_input(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader) {
+  void claim_from_current_input(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
+                                RecordFramer::Arrival& arrival) {
     batch.input_name = inputs_[current_].name;
     batch.starts_input = reader_ == nullptr;
     if (batch.starts_input) {
       OpenInput open = open_input(inputs_[current_], runtime_.read_context(), chunk, encoding_);
       reader_ = std::move(open.reader);
-      if (open.has_mark && current_ == 0) batch.preamble = kByteOrderMark;
+      arrival.has_mark = open.has_mark;
+      arrival.is_last_input = current_ + 1 == inputs_.size();
     } else {
       reader_->claim(chunk);
     }
@@ -97,6 +123,8 @@ class LineSource final : public Source {
 
   const std::vector<Input> inputs_;
   const std::string encoding_;
+  const bool collects_rejects_;
+  bool checks_for_commas_;
   Runtime& runtime_;
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
@@ -106,7 +134,7 @@ class LineSource final : public Source {
   std::uint64_t next_sequence_ = 0;
 
   Turnstile framing_;
-  LineFramer framer_;
+  RecordFramer framer_;
 };
 
 std::optional<std::uint64_t> total_size(const std::vector<Input>& inputs) {
@@ -132,7 +160,8 @@ std::vector<Input> inputs_of(const Job& job) {
   if (!output || S_ISCHR(output->st_mode) || S_ISSOCK(output->st_mode)) return inputs;
   for (const Input& input : inputs) {
     if (os::same_file(input.status, *output)) {
-      fail_usage("{}: this input is also the output; write to another file", input.name);
+      fail_usage("{}: this input is also the output; write to another file, or use --in-place",
+                 input.name);
     }
   }
   return inputs;

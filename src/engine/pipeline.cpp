@@ -52,6 +52,7 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
       stats = run_workers(runtime, pipeline);
       runtime.throw_if_failed();
       throw_if_cancelled(control);
+      if (pipeline.rejects) pipeline.rejects->seal();
       pipeline.sink->seal();
     } catch (...) {
       runtime.abort(std::current_exception());
@@ -67,6 +68,8 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
   throw_if_cancelled(control);
   runtime.throw_if_failed();
   if (pipeline.before_publishing) pipeline.before_publishing();
+  // First, so that no output is ever there without the records that it lacks.
+  if (pipeline.rejects) pipeline.rejects->publish();
   pipeline.sink->publish();
 
   const Progress progress = runtime.progress();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/rejects.hpp"
 #include "engine/runtime.hpp"
 #include "format/batch.hpp"
 #include "steps/table.hpp"
@@ -54,6 +55,7 @@ struct Pipeline {
   Stages stages;
   std::unique_ptr<Source> source;
   std::unique_ptr<Sink> sink;
+  std::unique_ptr<RejectFile> rejects;  // may be null
   // In place of the job's threads, for workers that spend their time waiting for other processes.
   std::optional<unsigned> workers;
   // The last word on whether the output appears. It throws to say no.

@@ -93,6 +93,16 @@ void Runtime::check_output() {
   abort(std::make_exception_ptr(error));
 }
 
+void Runtime::warn(std::string_view message) {
+  const std::lock_guard lock(mutex_);
+  warnings_.push_back(printable(message));
+}
+
+std::vector<std::string> Runtime::warnings() {
+  const std::lock_guard lock(mutex_);
+  return warnings_;
+}
+
 Progress Runtime::progress() const {
   Progress now;
   now.bytes_read = bytes_read;

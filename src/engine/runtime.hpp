@@ -58,6 +58,9 @@ class Runtime {
   // Aborts if the output is a pipe that has lost its reader.
   void check_output();
 
+  void warn(std::string_view message);
+  std::vector<std::string> warnings();
+
   Progress progress() const;
 
   const TextOptions text;
@@ -79,6 +82,7 @@ class Runtime {
   std::exception_ptr block_error_;
   std::exception_ptr abort_error_;
   os::File output_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace linemill

@@ -4,16 +4,12 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "engine/ledger.hpp"
+#include "format/asides.hpp"
 #include "os/thread.hpp"
 
 namespace linemill {
 namespace {
-
-std::string_view missing_ending(const TextOptions& text) {
-  if (text.to_eol != ToEol::unchanged) return text.to_eol == ToEol::crlf ? "\r\n" : "\n";
-  if (text.eol == Eol::nul) return {"\0", 1};
-  return text.eol == Eol::cr ? "\r" : "\n";
-}
 
 // A failure becomes the batch's stop, and the empty batch goes on, so that all that came before it
 // is written and an earlier failure can still take precedence.
@@ -35,7 +31,7 @@ void stop_on_failure(Batch& batch, Action action) {
 class Workers {
  public:
   Workers(Runtime& runtime, Pipeline& pipeline)
-      : runtime_(runtime), pipeline_(pipeline), accounting_(runtime.gate) {}
+      : runtime_(runtime), pipeline_(pipeline), ledger_(runtime, pipeline.rejects.get()) {}
 
   Stats run() {
     work();
@@ -47,6 +43,7 @@ class Workers {
       lock.unlock();
       thread.join();
     }
+    ledger_.add_totals(stats_);
     return stats_;
   }
 
@@ -74,14 +71,16 @@ class Workers {
     try {
       for (bool first = true; take(worker); first = false) {
         if (first && !batch.ends_job()) add_worker();
-        transform(worker);
+        transform(worker, 0);
         deliver(worker);
-        if (batch.ends_job()) break;
+        if (batch.ends_job() || batch.ticket.continues) break;
       }
+      if (batch.original_used() && (batch.is_summary() || batch.ends_well()))
+        worker.feed->ended_early(batch);
+      deliver_pieces(worker);
     } catch (const Abandoned&) {
       return;
     }
-    if (batch.original_used() && batch.ends_well()) worker.feed->ended_early(batch);
   }
 
   void add_worker() {
@@ -106,19 +105,39 @@ class Workers {
     return taken;
   }
 
-  void transform(Worker& worker) {
+  // Runs the stages from `first` on.
+  void transform(Worker& worker, std::size_t first) {
     Batch& batch = worker.batch;
     batch.ticket.clock.enter(Phase::steps);
-    for (const auto& stage : worker.stages) guarded(batch, [&] { stage->apply(batch); });
-    guarded(batch, [&] { batch.text(); });
-    batch.original_size();
+    for (std::size_t i = first; i < worker.stages.size(); ++i) {
+      guarded(batch, [&] { worker.stages[i]->apply(batch); });
+    }
+    guarded(batch, [&] {
+      restore_asides(batch);
+      batch.text();
+    });
+  }
+
+  // Takes a long result, such as that of --count-by, through the later stages piece by piece.
+  void deliver_pieces(Worker& worker) {
+    Batch& batch = worker.batch;
+    while (batch.ticket.continues && !batch.ends_job()) {
+      std::size_t giver = worker.stages.size() - 1;
+      while (!worker.stages[giver]->has_more()) --giver;
+      batch.ticket.clock.enter(Phase::steps);
+      ++batch.ticket.piece;
+      batch.recycle(runtime_.limits.oversize());
+      guarded(batch, [&] { worker.stages[giver]->resume(batch); });
+      transform(worker, giver + 1);
+      deliver(worker);
+    }
   }
 
   void deliver(Worker& worker) {
     Batch& batch = worker.batch;
     batch.ticket.clock.enter(Phase::writing);
-    account(batch);
     try {
+      ledger_.enter(batch);
       worker.drain->write(batch);
     } catch (const Abandoned&) {
       throw;
@@ -126,39 +145,6 @@ class Workers {
       runtime_.end_at(batch.ticket.sequence, std::current_exception());
       throw Abandoned{};
     }
-  }
-
-  void account(Batch& batch) {
-    const auto turn = accounting_.enter(batch.ticket);
-    if (batch.starts_input) lines_before_ = 0;
-    lines_before_ += batch.lines_skipped;
-    if (batch.ends_job()) runtime_.end_at(batch.ticket.sequence, error_of(batch));
-    lines_before_ += batch.original_size();
-
-    if (batch.size() > 0) {
-      if (ending_owed_) batch.owed_ending = missing_ending(runtime_.text);
-      ending_owed_ = batch.ends_open();
-    }
-    stats_.records_in += batch.original_used().value_or(batch.original_size());
-    stats_.records_out += batch.size();
-    stats_.bytes_out += batch.owed_ending.size() + batch.preamble.size() + batch.text().size();
-    if (runtime_.log != nullptr) note(*runtime_.log, batch);
-  }
-
-  static void note(Log& log, Batch& batch) {
-    if (batch.starts_input) LINEMILL_INFO(log, "reading {}", batch.input_name);
-    LINEMILL_DEBUG(log, "block {}: {} records in, {} records and {} bytes out",
-                   batch.ticket.sequence, batch.original_size(), batch.size(), batch.text().size());
-  }
-
-  std::exception_ptr error_of(const Batch& batch) const {
-    if (batch.ends_well()) return nullptr;
-    const Stop& stop = *batch.stop();
-    if (stop.error) return stop.error;
-    return std::make_exception_ptr(
-        Error(batch.is_summary() ? fmt::format("counted row {}: {}", stop.place + 1, stop.reason)
-                                 : fmt::format("{}: line {}: {}", batch.input_name,
-                                               lines_before_ + stop.place + 1, stop.reason)));
   }
 
   void add_times(WorkClock& clock) {
@@ -179,9 +165,7 @@ class Workers {
   std::mutex mutex_;
   std::vector<std::thread> threads_;
 
-  Turnstile accounting_;
-  std::uint64_t lines_before_ = 0;  // in the current input
-  bool ending_owed_ = false;
+  Ledger ledger_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace linemill {
 
 Batch::Batch(Budget& budget, Eol eol)
     : eol_(ending_byte(eol)),
+      original_eol_(eol_),
       own_text_(budget),
       spare_text_(budget),
       bounds_(budget),
@@ -28,21 +29,28 @@ void Batch::assign(std::string_view text) {
   original_ = text_ = text.empty() ? std::string_view(kNothing, 0) : text;
   original_size_ = original_used_ = std::nullopt;
   stop_.reset();
+  new_rejects_.clear();
   starts_ = stops_ = nullptr;
   joined_ = true;
   summary_ = filtered_ = replaced_ = known_ascii_ = false;
 }
 
-void Batch::assign_summary(std::size_t count) {
-  std::memset(ending_sizes_.reserve(count), 1, count);
-  count_ = count;
-  adopt_spare();
-  filtered_ = false;
+void Batch::assign_summary(std::size_t count, bool more) {
+  adopt_spare_records(count);
   stop_.reset();
-  summary_ = last = true;
+  summary_ = true;
+  last = !more;
+  ticket.continues = more;
 }
 
 void Batch::index() {
+  find_records([&](std::string_view stretch, std::uint32_t base, std::uint32_t* stops) {
+    const std::size_t spacing = (base + 48) / (count_ + 1);
+    return simd::find_all(stretch, eol_, spacing, base, stops);
+  });
+}
+
+void Batch::find_records(const Finder& find) {
   // A stretch at a time, so that the list grows with the records and not with the bytes.
   constexpr std::size_t kStretch = 16 * kKiB;
   bool has_cr = false;
@@ -52,8 +60,7 @@ void Batch::index() {
   for (std::size_t at = 0; at < text_.size(); at += kStretch) {
     const std::string_view stretch = text_.substr(at, kStretch);
     std::uint32_t* stops = bounds_.reserve(count_ + stretch.size() + 2, count_ + 1) + 1;
-    const std::size_t spacing = (at + 48) / (count_ + 1);
-    const simd::Scan scan = simd::find_all(stretch, eol_, spacing, at, stops + count_);
+    const simd::Scan scan = find(stretch, at, stops + count_);
     count_ += scan.count;
     known_ascii_ &= scan.ascii;
     has_cr |= scan.has_cr;
@@ -89,18 +96,10 @@ std::size_t Batch::size() {
 
 std::size_t Batch::original_size() {
   if (!original_size_) {
-    const bool open = !original_.empty() && original_.back() != eol_;
-    original_size_ = simd::count(original_, eol_) + (open ? 1 : 0);
+    const bool open = !original_.empty() && original_.back() != original_eol_;
+    original_size_ = simd::count(original_, original_eol_) + (open ? 1 : 0);
   }
   return *original_size_;
-}
-
-std::string_view Batch::original_prefix(std::size_t count) const {
-  std::size_t size = 0;
-  for (; count > 0 && size < original_.size(); --count) {
-    size = std::min(original_.find(eol_, size), original_.size() - 1) + 1;
-  }
-  return original_.substr(0, size);
 }
 
 Lines Batch::lines() {
@@ -190,12 +189,33 @@ void Batch::adopt_spare_text() {
   known_ascii_ = false;
 }
 
+void Batch::adopt_spare_records(std::size_t count) {
+  std::memset(ending_sizes_.reserve(count), 1, count);
+  count_ = count;
+  adopt_spare();
+  filtered_ = false;
+}
+
+void Batch::adopt_spare_records(std::span<const std::uint8_t> ending_sizes) {
+  adopt_spare_records(ending_sizes.size());
+  std::copy(ending_sizes.begin(), ending_sizes.end(), ending_sizes_.data());
+}
+
+void Batch::end_all_with(char eol) {
+  eol_ = eol;
+  std::fill_n(ending_sizes_.data(), count_, 1);
+}
+
 void Batch::set_ending_sizes(std::uint8_t size) {
   std::memset(ending_sizes_.data(), size, count_ - (ends_open() ? 1 : 0));
 }
 
 void Batch::reject(std::size_t index, std::string_view reason) {
-  if (!stop_ || place_of(index) < stop_->place) stop_at({place_of(index), std::string(reason), {}});
+  const std::uint32_t place = place_of(index);
+  if (stop_ && stop_->place <= place) return;
+  if (!collects_rejects) return stop_at({place, std::string(reason), {}, true});
+  new_rejects_.push_back({place, std::string(reason), {}});
+  if (summary_) new_rejects_.back().counted_row = lines().content(index);
 }
 
 void Batch::fail(std::size_t index, std::exception_ptr error) {
@@ -215,8 +235,35 @@ void Batch::stop_at(Stop stop) {
   }
 }
 
+void Batch::drop_rejected() {
+  std::vector<Reject> added = std::exchange(new_rejects_, {});
+  const auto by_place = [](const Reject& a, const Reject& b) {
+    return std::pair(a.counted_row.has_value(), a.place) <
+           std::pair(b.counted_row.has_value(), b.place);
+  };
+  // A record may have several faults, and the first is its reason.
+  std::stable_sort(added.begin(), added.end(), by_place);
+  added.erase(
+      std::unique(added.begin(), added.end(), [](auto& a, auto& b) { return a.place == b.place; }),
+      added.end());
+  auto next = added.begin();
+  keep_if([&](std::size_t i) {
+    while (next != added.end() && next->place < place_of(i)) ++next;
+    return next == added.end() || next->place != place_of(i);
+  });
+  std::vector<Reject>& all = notes.rejects;
+  const auto middle =
+      all.insert(all.end(), std::move_iterator(added.begin()), std::move_iterator(added.end()));
+  std::inplace_merge(all.begin(), middle, all.end(), by_place);
+}
+
 void Batch::settle() {
+  if (!new_rejects_.empty()) drop_rejected();
   if (!stop_) return;
+  std::erase_if(notes.asides, [&](const Aside& row) { return row.place >= stop_->place; });
+  std::erase_if(notes.rejects, [&](const Reject& reject) {
+    return reject.place >= stop_->place && reject.counted_row.has_value() == summary_;
+  });
   const std::uint32_t* places = places_.data();
   keep_first(filtered_ ? std::lower_bound(places, places + count_, stop_->place) - places
                        : stop_->place);
@@ -225,7 +272,10 @@ void Batch::settle() {
 void Batch::recycle(std::size_t oversize) {
   assign({});
   starts_input = last = stalled = false;
-  lines_skipped = 0;
+  lines_skipped = rows_set_aside = 0;
+  framing.reset();
+  layout.reset();
+  notes = {};
   owed_ending = {};
   preamble.clear();
   for (Buffer<char>* buffer : {&own_text_, &spare_text_}) {

@@ -2,13 +2,18 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <linemill/job.hpp>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/buffer.hpp"
 #include "base/gate.hpp"
+#include "format/layout.hpp"
+#include "simd/scan.hpp"
 
 namespace linemill {
 
@@ -25,11 +30,20 @@ constexpr char ending_byte(Eol eol) {
 // the job took one record at a time, and of two stops the earlier counts. That keeps the output and
 // the error independent of where blocks are cut.
 struct Stop {
-  std::uint32_t place = 0;   // among the records that the batch began with
-  std::string reason;        // what is wrong with the record there, or
-  std::exception_ptr error;  // what went wrong there; with neither, a step has had enough
+  std::uint32_t place = 0;     // among the records that the batch began with
+  std::string reason;          // what is wrong with the record there, or
+  std::exception_ptr error;    // what went wrong there; with neither, a step has had enough
+  bool is_bad_record = false;  // --rejects would go past it
 
   bool is_failure() const { return !reason.empty() || error; }
+};
+
+// How an input's records are told apart, where that takes more than finding the next ending.
+class Framing {
+ public:
+  virtual ~Framing() = default;
+  // The text starts with a record and is not empty.
+  virtual std::size_t first_record_size(std::string_view text) const = 0;
 };
 
 // The records of one block, on their way from a source through the steps to a sink. A worker reuses
@@ -42,9 +56,14 @@ class Batch {
   // Starts over with whole records in padded memory. Where each ends is found when first needed.
   void assign(std::string_view text);
 
+  // Finds them now, with `find` in place of simd::find_all(). It gets the text in stretches.
+  using Finder =
+      std::function<simd::Scan(std::string_view, std::uint32_t base, std::uint32_t* stops)>;
+  void find_records(const Finder& find);
+
   // Ends the job with records that a step made up, such as a count, already in spare_text() and
-  // spare_stops(). Each has an ending of one byte.
-  void assign_summary(std::size_t count);
+  // spare_stops(). Each has an ending of one byte. With `more`, the step's resume() is called next.
+  void assign_summary(std::size_t count, bool more = false);
 
   std::size_t size();
   Lines lines();
@@ -54,6 +73,7 @@ class Batch {
   // Whether the last record has no ending.
   bool ends_open();
   char eol() const { return eol_; }
+  void set_eol(char eol) { original_eol_ = eol_ = eol; }
 
   // Keeps the records for which `keep_record(index)` is true. It is called once for each, in order,
   // and may use lines() from that index on.
@@ -70,8 +90,14 @@ class Batch {
   void adopt_spare();
   // The same when every record has kept its place in text(); spare_stops() is not used.
   void adopt_spare_text();
+  // The same for records that have nothing to do with the old ones: with endings of one byte, or of
+  // these sizes.
+  void adopt_spare_records(std::size_t count);
+  void adopt_spare_records(std::span<const std::uint8_t> ending_sizes);
   // Declares that every ending is now `size` bytes long.
   void set_ending_sizes(std::uint8_t size);
+  // Declares that every record, an open last one too, now ends in this byte.
+  void end_all_with(char eol);
 
   // These take effect at settle(), so a step may carry on with the records that follow.
   void reject(std::size_t index, std::string_view reason);
@@ -79,7 +105,7 @@ class Batch {
   // No record after the first `count` can pass this step, in this batch or a later one.
   void finish_after(std::size_t count);
   void stop_at(Stop stop);
-  // Drops the records from the stop on. The engine calls it after each step.
+  // Drops the rejected records, and those from the stop on. The engine calls it after each step.
   void settle();
 
   const std::optional<Stop>& stop() const { return stop_; }
@@ -96,8 +122,7 @@ class Batch {
   std::string_view original() const { return original_; }
   std::size_t original_size();
   std::optional<std::size_t> original_used() const { return original_used_; }
-  // The text of the first `count` of those records.
-  std::string_view original_prefix(std::size_t count) const;
+  char original_eol() const { return original_eol_; }
 
   // Readies the batch for the next block. Buffers that a long record has made larger than
   // `oversize` are freed.
@@ -111,9 +136,16 @@ class Batch {
   std::uint64_t lines_skipped = 0;  // just before the first record
   bool last = false;                // of the whole job
   bool stalled = false;             // the next batch may be long in coming, so flush
+  bool collects_rejects = false;    // rather than stop at the first
+  std::size_t rows_set_aside = 0;
+  std::shared_ptr<const Framing> framing;  // null for lines
+
+  // Null only while the batch is empty: before the first rows have been read, or after a failure.
+  std::shared_ptr<const Layout> layout;
+  Notes notes;
 
   // What a sink writes before the text: first the ending that the previous record lacked, then what
-  // belongs at the top of every output file, such as a byte-order mark.
+  // belongs at the top of every output file, which is the layout's preamble.
   std::string_view owed_ending;
   std::string preamble;
 
@@ -121,6 +153,7 @@ class Batch {
   friend class BatchWire;
 
   void index();
+  void drop_rejected();
   void set_joined_stops(const std::uint32_t* bounds);
   void begin_filter();
   void end_filter(std::size_t count);
@@ -132,11 +165,15 @@ class Batch {
   }
 
   char eol_;
+  char original_eol_;
   std::string_view original_;
   std::optional<std::size_t> original_size_;
   std::optional<std::size_t> original_used_;
   std::optional<Stop> stop_;
   bool summary_ = false;
+  std::vector<Reject> new_rejects_;
+  // The layouts that have crossed the wire, each with its encoding.
+  std::vector<std::pair<std::shared_ptr<const Layout>, std::string>> wire_layouts_;
 
   std::string_view text_;
   const std::uint32_t* starts_ = nullptr;  // null until the records have been found

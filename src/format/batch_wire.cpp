@@ -6,14 +6,24 @@
 #include "simd/scan.hpp"
 
 namespace linemill {
+
+LINEMILL_RECORD(Aside, kind, place, content, ending);
+LINEMILL_RECORD(OtherHeader, lines_above, cells);
+LINEMILL_RECORD(Layout, format, separator, mark, top, columns, schema, wants_header, has_no_rows,
+                is_total, input_name, other_headers);
+LINEMILL_RECORD(Reject, place, reason, counted_row);
+LINEMILL_RECORD(Sighting, key, seen);
+LINEMILL_RECORD(Notes, asides, rejects, sightings, aside_indexes);
+
 namespace {
 
 struct StopHead {
   std::uint32_t place = 0;
   std::string reason;
   std::optional<Failure> failure;
+  bool is_bad_record = false;
 };
-LINEMILL_RECORD(StopHead, place, reason, failure);
+LINEMILL_RECORD(StopHead, place, reason, failure, is_bad_record);
 
 // The bulk is the text and then, each only if it is needed and with one entry for each record:
 // where they stop, the sizes of their endings, and their places.
@@ -27,10 +37,13 @@ struct Head {
   bool starts_input = false;
   bool last = false;
   bool stalled = false;
-  std::string preamble;
+  bool collects_rejects = false;
+  std::uint8_t eol = 0;
+  std::string_view layout;  // encoded; empty if there is none
+  Notes notes;
 };
 LINEMILL_RECORD(Head, count, has_bounds, has_places, original_size, stop, summary, starts_input,
-                last, stalled, preamble);
+                last, stalled, collects_rejects, eol, layout, notes);
 
 template <class T>
 std::string_view bytes_of(const T* array, std::size_t count) {
@@ -45,6 +58,17 @@ std::uint32_t number_at(std::string_view array, std::size_t index) {
 
 void require(bool holds) {
   if (!holds) throw BatchWire::Malformed{};
+}
+
+void check_rows(const std::vector<Aside>& rows) {
+  for (const Aside& row : rows) require(row.kind <= Aside::Kind::header && row.ending.size() <= 2);
+}
+
+void check_layout(const Layout& layout) {
+  check_rows(layout.top);
+  require(layout.format <= Format::records);
+  require(layout.format == Format::plain || layout.separator.size() <= 1);
+  require(layout.format != Format::tsv || layout.separator == "\t");
 }
 
 std::size_t count_records(std::string_view text, char eol) {
@@ -72,9 +96,10 @@ bool endings_tell_bounds(const Lines& lines, char eol) {
 
 // A packed batch that has been taken apart and checked.
 struct BatchWire::Parts {
-  Parts(std::string_view head_bytes, std::string_view bulk, char eol) : text(bulk) {
+  Parts(std::string_view head_bytes, std::string_view bulk, Batch& batch) : text(bulk) {
     try {
       decode(head_bytes, head);
+      if (!head.layout.empty()) layout = decode_layout(batch, head.layout);
     } catch (const Error&) {
       throw Malformed{};
     }
@@ -83,7 +108,9 @@ struct BatchWire::Parts {
     if (head.has_bounds) stops = take_array(sizeof(std::uint32_t));
     require(text.size() <= kLargestBatch);
     if (head.has_bounds) check_bounds();
-    if (head.has_places) check_places(eol);
+    if (head.has_places) check_places();
+    check_rows(head.notes.asides);
+    require(layout || (text.empty() && head.count == 0 && head.notes.asides.empty()));
   }
 
   std::string_view take_array(std::size_t width) {
@@ -104,8 +131,8 @@ struct BatchWire::Parts {
     require(start == text.size());
   }
 
-  void check_places(char eol) const {
-    require(head.has_bounds || head.count == count_records(text, eol));
+  void check_places() const {
+    require(head.has_bounds || head.count == count_records(text, head.eol));
     unsigned descents = 0;
     for (std::size_t i = 1; i < head.count; ++i) {
       descents |= number_at(places, i - 1) >= number_at(places, i) ? 1U : 0U;
@@ -114,11 +141,38 @@ struct BatchWire::Parts {
   }
 
   Head head;
+  std::shared_ptr<const Layout> layout;
   std::string_view text;
   std::string_view stops;
   std::string_view ending_sizes;
   std::string_view places;
 };
+
+// Stages tell layouts apart by their address, so the same bytes must give the same object.
+std::shared_ptr<const Layout> BatchWire::decode_layout(Batch& batch, std::string_view bytes) {
+  for (const auto& [layout, encoded] : batch.wire_layouts_) {
+    if (encoded == bytes) return layout;
+  }
+  auto layout = std::make_shared<Layout>();
+  decode(bytes, *layout);
+  check_layout(*layout);
+  remember(batch, layout, std::string(bytes));
+  return layout;
+}
+
+std::string_view BatchWire::encode_layout(Batch& batch) {
+  for (const auto& [layout, encoded] : batch.wire_layouts_) {
+    if (layout == batch.layout) return encoded;
+  }
+  return remember(batch, batch.layout, encode(*batch.layout));
+}
+
+std::string_view BatchWire::remember(Batch& batch, std::shared_ptr<const Layout> layout,
+                                     std::string encoded) {
+  constexpr std::size_t kMostLayouts = 16;
+  if (batch.wire_layouts_.size() == kMostLayouts) batch.wire_layouts_.clear();
+  return batch.wire_layouts_.emplace_back(std::move(layout), std::move(encoded)).second;
+}
 
 BatchWire::Bulk BatchWire::pack(Batch& batch, std::string& head_bytes) {
   Bulk bulk{batch.text()};
@@ -134,21 +188,26 @@ BatchWire::Bulk BatchWire::pack(Batch& batch, std::string& head_bytes) {
 
   head.original_size = batch.original_size_;
   if (const auto& stop = batch.stop_) {
-    head.stop = {stop->place, stop->reason, std::nullopt};
+    head.stop = {stop->place, stop->reason, std::nullopt, stop->is_bad_record};
     if (stop->error) head.stop->failure = Failure::of(stop->error);
   }
   head.summary = batch.summary_;
   head.starts_input = batch.starts_input;
   head.last = batch.last;
   head.stalled = batch.stalled;
-  head.preamble = batch.preamble;
+  head.collects_rejects = batch.collects_rejects;
+  head.eol = batch.eol_;
+  if (batch.layout) head.layout = encode_layout(batch);
+  head.notes = batch.notes;
   encode(head, head_bytes);
   return bulk;
 }
 
 void BatchWire::unpack(Batch& batch, std::string_view head, std::string_view bulk) {
-  Parts parts(head, bulk, batch.eol_);
+  Parts parts(head, bulk, batch);
   batch.assign(parts.text);
+  batch.original_eol_ = parts.head.eol;
+  batch.collects_rejects = parts.head.collects_rejects;
   batch.summary_ = parts.head.summary;
   batch.starts_input = parts.head.starts_input;
   batch.last = parts.head.last;
@@ -157,7 +216,7 @@ void BatchWire::unpack(Batch& batch, std::string_view head, std::string_view bul
 }
 
 void BatchWire::unpack_result(Batch& batch, std::string_view head, std::string_view bulk) {
-  Parts parts(head, bulk, batch.eol_);
+  Parts parts(head, bulk, batch);
   // The other side has had to count the records, which saves this side a pass over them.
   if (batch.starts_ == nullptr && !batch.replaced_ && !batch.original_size_) {
     require(parts.head.original_size <= batch.original_.size());
@@ -166,7 +225,7 @@ void BatchWire::unpack_result(Batch& batch, std::string_view head, std::string_v
   const bool counted = parts.head.has_bounds || parts.head.has_places;
   std::swap(batch.own_text_, batch.spare_text_);
   batch.text_ = parts.text;
-  batch.count_ = counted ? parts.head.count : count_records(parts.text, batch.eol_);
+  batch.count_ = counted ? parts.head.count : count_records(parts.text, parts.head.eol);
   batch.starts_ = batch.stops_ = nullptr;
   batch.replaced_ = batch.joined_ = true;
   batch.filtered_ = batch.known_ascii_ = false;
@@ -190,11 +249,14 @@ void BatchWire::adopt(Batch& batch, Parts& parts) {
   if (head.has_bounds || head.has_places) batch.count_ = head.count;
   batch.filtered_ = head.has_places;
 
-  batch.preamble = std::move(head.preamble);
+  batch.eol_ = head.eol;
+  batch.layout = std::move(parts.layout);
+  batch.notes = std::move(head.notes);
   if (!head.stop) return;
   const auto& failure = head.stop->failure;
   batch.stop_at({head.stop->place, std::move(head.stop->reason),
-                 failure ? std::make_exception_ptr(failure->untrusted_error()) : nullptr});
+                 failure ? std::make_exception_ptr(failure->untrusted_error()) : nullptr,
+                 head.stop->is_bad_record});
 }
 
 }  // namespace linemill

@@ -33,6 +33,10 @@ class BatchWire {
  private:
   struct Parts;
 
+  static std::shared_ptr<const Layout> decode_layout(Batch& batch, std::string_view bytes);
+  static std::string_view encode_layout(Batch& batch);
+  static std::string_view remember(Batch& batch, std::shared_ptr<const Layout> layout,
+                                   std::string encoded);
   static void adopt(Batch& batch, Parts& parts);
 };
 

@@ -11,16 +11,10 @@ namespace {
 
 constexpr std::string_view kCrEndings = "the lines end in CR and not in LF; use --eol cr";
 
-std::size_t through_last(std::string_view bytes, char byte) {
-  const void* found = memrchr(bytes.data(), byte, bytes.size());
-  return found == nullptr ? 0 : static_cast<const char*>(found) - bytes.data() + 1;
-}
-
 }  // namespace
 
 LineFramer::LineFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget)
-    : eol_(ending_byte(job.text.eol)),
-      skip_(job.skip),
+    : skip_(job.skip),
       max_line_(job.max_line),
       oversize_(oversize),
       carry_(budget),
@@ -29,22 +23,20 @@ LineFramer::LineFramer(const Job& job, std::size_t oversize, Gate& gate, Budget&
 
 void LineFramer::start_input() {
   left_to_skip_ = skip_;
-  saw_ending_ = eol_ != '\n';
-  saw_cr_ = false;
+  saw_ending_ = saw_cr_ = false;
 }
 
-Turnstile::Turn LineFramer::frame(Chunk& chunk, Batch& batch) {
-  if (batch.starts_input) start_input();
-  watch_for_cr_endings(chunk.view());
-  batch.lines_skipped = skip_lines(chunk);
-
+Turnstile::Turn LineFramer::frame(Chunk& chunk, std::size_t whole, bool takes_all, bool in_quotes,
+                                  Batch& batch) {
   const std::string_view bytes = chunk.view();
-  const std::size_t whole = chunk.last ? bytes.size() : through_last(bytes, eol_);
+  if (takes_all) whole = bytes.size();
   Turnstile::Turn oversize(nullptr, {});
-  if (whole == 0 && !chunk.last) {
+  if (whole == 0 && !takes_all) {
     // One byte of grace, for a CR that may turn out to be part of the ending.
     if (carry_size_ + bytes.size() > max_line_ + 1) {
-      batch.stop_at({0, seems_cr_ended() ? std::string(kCrEndings) : too_long(), {}});
+      const std::string reason =
+          too_long() + (in_quotes ? ", unless a quote in it never closes" : "");
+      batch.stop_at({0, seems_cr_ended() ? std::string(kCrEndings) : reason, {}});
     } else {
       carry(bytes, batch.ticket);
     }
@@ -66,14 +58,15 @@ void LineFramer::watch_for_cr_endings(std::string_view bytes) {
   saw_cr_ = saw_cr_ || (!saw_ending_ && bytes.find('\r') != std::string_view::npos);
 }
 
-std::uint64_t LineFramer::skip_lines(Chunk& chunk) {
+std::uint64_t LineFramer::skip(Chunk& chunk, char eol) {
+  if (eol == '\n') watch_for_cr_endings(chunk.view());
   if (left_to_skip_ == 0) return 0;
   const std::string_view bytes = chunk.view();
-  const std::uint64_t skipped = std::min<std::uint64_t>(left_to_skip_, simd::count(bytes, eol_));
+  const std::uint64_t skipped = std::min<std::uint64_t>(left_to_skip_, simd::count(bytes, eol));
   left_to_skip_ -= skipped;
   std::size_t size = left_to_skip_ > 0 ? bytes.size() : 0;
   for (std::uint64_t i = 0; left_to_skip_ == 0 && i < skipped; ++i) {
-    size = bytes.find(eol_, size) + 1;
+    size = bytes.find(eol, size) + 1;
   }
   chunk.bytes = chunk.bytes.subspan(size);
   return skipped;
@@ -103,7 +96,8 @@ void LineFramer::check_lengths(Batch& batch) const {
   if (batch.original().size() <= max_line_) return;
   const Lines lines = batch.lines();
   for (std::size_t i = 0; i < lines.count; ++i) {
-    if (lines.content(i).size() > max_line_) return batch.reject(i, too_long());
+    if (lines.content(i).size() > max_line_)
+      return batch.stop_at({batch.place_of(i), too_long(), {}});
   }
 }
 

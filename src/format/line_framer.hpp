@@ -10,7 +10,7 @@
 
 namespace linemill {
 
-// Turns chunks into batches of whole lines, by carrying each chunk's unfinished last line over to
+// Turns chunks into batches of whole records, by carrying each chunk's unfinished last one over to
 // the next. It sees the chunks one at a time, in order.
 class LineFramer {
  public:
@@ -18,8 +18,15 @@ class LineFramer {
   // memory they take does not multiply by the number of workers.
   LineFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget);
 
-  // Returns a turn if the batch has an oversize line; hold it until its memory has been freed.
-  [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, Batch& batch);
+  void start_input();
+
+  // Takes what --skip leaves out off the chunk, and returns how many lines that is.
+  std::uint64_t skip(Chunk& chunk, char eol);
+
+  // The chunk's first `whole` bytes end with a record; with `takes_all`, the rest is one too.
+  // Returns a turn if the batch has an oversize record; hold it until its memory has been freed.
+  [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, std::size_t whole, bool takes_all,
+                                      bool in_quotes, Batch& batch);
 
   // How many bytes have been read but are not yet in a batch.
   std::size_t carried() const { return carry_size_; }
@@ -28,15 +35,12 @@ class LineFramer {
   void check_lengths(Batch& batch) const;
 
  private:
-  void start_input();
   void watch_for_cr_endings(std::string_view bytes);
   bool seems_cr_ended() const { return saw_cr_ && !saw_ending_; }
-  std::uint64_t skip_lines(Chunk& chunk);
   std::string_view join_carry(Chunk& chunk, std::size_t size, Ticket& ticket);
   void carry(std::string_view bytes, Ticket& ticket);
   std::string too_long() const;
 
-  char eol_;
   std::uint64_t skip_;
   std::uint64_t max_line_;
   std::size_t oversize_;

@@ -36,6 +36,11 @@ std::string AtomicFile::hidden_name() const {
   return fmt::format("{}/.linemill-{:016x}", os::folder_of(path_), os::random_number());
 }
 
+void AtomicFile::make_private() {
+  os::set_mode(file_, 0600);
+  private_ = true;
+}
+
 void AtomicFile::write_at(os::File::Pieces pieces, std::uint64_t offset) {
   std::uint64_t end = offset;
   for (const auto piece : pieces) end += piece.size();
@@ -58,7 +63,7 @@ void AtomicFile::complete() {
   if (completed_) return;
   if (reserved_ > 0) file_.truncate(file_.status().st_size);
   if (os::status_of(path_)) {
-    os::copy_attributes(path_, file_);
+    if (!private_) os::copy_attributes(path_, file_);
     sync_ = true;
   }
   if (sync_) file_.sync();

@@ -29,6 +29,9 @@ class AtomicFile {
   // Call it before writing. The file may still grow larger.
   void reserve_at_most(std::uint64_t size) { most_reserved_ = size; }
 
+  // Gives the file mode 0600, whatever one that it replaces had.
+  void make_private();
+
   // Each of these four does those before it, if they are still to do.
   // Gives the file its attributes and syncs it. It stays open, and without a name.
   void complete();
@@ -49,6 +52,7 @@ class AtomicFile {
   std::string path_;
   bool sync_;
   bool completed_ = false;
+  bool private_ = false;
   os::File file_;
   std::string hidden_;
 

@@ -147,6 +147,11 @@ void sync_folder(const std::string& path) {
   }
 }
 
+void set_mode(const File& file, mode_t mode) {
+  if ((file.status().st_mode & ALLPERMS) == mode) return;
+  require("set mode", file.name(), [&] { return fchmod(file.descriptor(), mode); });
+}
+
 void copy_attributes(const std::string& path, const File& file) {
   const auto old = status_of(path);
   if (!old) return;
@@ -161,9 +166,7 @@ void copy_attributes(const std::string& path, const File& file) {
   // The group's rights were meant for the old group; another gets what everybody has.
   if (!try_chown(-1, old->st_gid)) mode = (mode & ~(S_ISGID | S_IRWXG)) | (mode & S_IRWXO) << 3;
   copy_extended_attributes(path, file);
-  if ((file.status().st_mode & ALLPERMS) != mode) {
-    require("set mode", path, [&] { return fchmod(descriptor, mode); });
-  }
+  set_mode(file, mode);
 }
 
 }  // namespace linemill::os

@@ -43,6 +43,8 @@ void try_remove(const std::string& path) noexcept;
 // Makes the folder's renames durable.
 void sync_folder(const std::string& path);
 
+void set_mode(const File& file, mode_t mode);
+
 // Gives `file` the mode, owner and extended attributes of `path`, as far as this user may. It
 // never ends up open to more people than `path` is.
 void copy_attributes(const std::string& path, const File& file);

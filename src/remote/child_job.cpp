@@ -1,6 +1,5 @@
 #include "remote/child_job.hpp"
 
-#include <bit>
 #include <linemill/log.hpp>
 
 namespace linemill::remote {
@@ -13,7 +12,7 @@ Limits shared_limits(const Job& job) {
 
 Stats Outcome::stats() const {
   if (failure) throw failure->error();
-  return std::bit_cast<Stats>(stats_bytes);
+  return result;
 }
 
 void flush_log(const Control& control) {
@@ -29,7 +28,7 @@ Outcome run_in_child(const Control& control, const std::function<Stats(Control&)
     std::optional<Log> log;
     if (control.log != nullptr)
       own.log = &log.emplace(control.log->target(), control.log->options());
-    outcome.stats_bytes = std::bit_cast<decltype(outcome.stats_bytes)>(run(own));
+    outcome.result = run(own);
   } catch (...) {
     outcome.failure = Failure::of(std::current_exception());
   }

@@ -1,11 +1,15 @@
 #pragma once
 
-#include <array>
 #include <linemill/control.hpp>
 
 #include "base/failure.hpp"
 #include "engine/pipeline.hpp"
 #include "remote/link.hpp"
+
+namespace linemill {
+LINEMILL_RECORD(Stats, records_in, records_out, rejected, bytes_in, bytes_out, peak_memory, threads,
+                seconds, reading, in_steps, waiting, writing, in_turns, warnings);
+}
 
 // What the modes that fork have in common.
 namespace linemill::remote {
@@ -22,9 +26,9 @@ struct Outcome {
   Stats stats() const;
 
   std::optional<Failure> failure;
-  std::array<char, sizeof(Stats)> stats_bytes{};  // both sides are the same program
+  Stats result;
 };
-LINEMILL_RECORD(Outcome, failure, stats_bytes);
+LINEMILL_RECORD(Outcome, failure, result);
 
 // Before a fork, so that the child's entries come after what the parent has logged so far.
 void flush_log(const Control& control);

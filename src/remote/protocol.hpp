@@ -15,11 +15,11 @@ namespace linemill {
 
 // Steps depend on all of these, so a field that is left out would change a result in silence.
 LINEMILL_RECORD(TextOptions, bytes, fixed_strings, ignore_case, eol, to_eol);
-LINEMILL_RECORD(Step, name, arguments, list, seed, is_served);
+LINEMILL_RECORD(Step, name, arguments, list, seed, is_served, field);
 [[maybe_unused]] inline void list_new_fields_above_too(const TextOptions& text, const Step& step) {
   [[maybe_unused]] const auto& [bytes, fixed_strings, ignore_case, eol, to_eol] = text;
-  [[maybe_unused]] const auto& [name, arguments, list, seed, is_served, prepared, own_filter,
-                                own_rewrite, in_order] = step;
+  [[maybe_unused]] const auto& [name, arguments, list, seed, is_served, prepared, field, own_filter,
+                                own_rewrite, own_fields, in_order] = step;
 }
 
 namespace remote {

@@ -40,8 +40,9 @@ class Lanes {
   };
 
   Use enter(Ticket& ticket) {
-    Lane& lane = lanes_[ticket.sequence % lanes_.size()];
-    auto turn = lane.order.enter_at(ticket.sequence / lanes_.size(), ticket);
+    const std::uint64_t number = ticket.sequence + ticket.piece;
+    Lane& lane = lanes_[number % lanes_.size()];
+    auto turn = lane.order.enter_at(number / lanes_.size(), ticket);
     lane.batches.patience = lane.receipts.patience = while_admitted(gate_, ticket.sequence);
     return {std::move(turn), lane.batches, lane.receipts};
   }

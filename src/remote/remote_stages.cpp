@@ -17,9 +17,12 @@ class RemoteStage final : public Stage {
 
   void apply(Batch& batch) override {
     // After a step such as --count or --lines, most batches have nothing to work on.
-    const bool is_edge = batch.starts_input || batch.ends_job();
-    if (is_edge || !batch.preamble.empty() || !batch.text().empty() || batch.size() > 0) {
+    const bool is_edge = batch.starts_input || batch.ends_job() || batch.stalled;
+    const bool is_empty = batch.notes.asides.empty() && batch.text().empty() && batch.size() == 0;
+    if (batch.layout && (is_edge || !is_empty)) {
       pool_->process(run_, batch);
+    } else {
+      batch.layout.reset();
     }
   }
 

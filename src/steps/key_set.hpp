@@ -46,6 +46,12 @@ class KeySet {
     return slot->is_free() ? Entry{add(wanted, hashed, slot), true} : Entry{slot->id(), false};
   }
 
+  // Frees what only find() and insert() need. Neither may be called afterwards.
+  void drop_index() {
+    Region none(slots_.budget());
+    slots_.swap(none);
+  }
+
   // Calls `visit(i)` for each index of `hashes` in order, once the memory that find() or insert()
   // will need for that hash is on its way. In a large set that is several times faster than a loop.
   template <class Visit>

@@ -41,6 +41,8 @@ std::vector<Run> parse_runs(std::string_view text) {
 }
 
 void keep_runs(const std::vector<Run>& runs, Batch& batch, std::uint64_t before) {
+  // Even a job that wants no record waits for the header.
+  if (!batch.layout) return;
   const std::uint64_t after = before + batch.size();
   const std::uint64_t end = runs.back().stop;
   if (end <= after) batch.finish_after(end - std::min(end, before));

@@ -1,34 +1,38 @@
 // --number.
 
-#include <charconv>
-#include <cstring>
-
 #include "steps/counting_stage.hpp"
+#include "steps/table_stage.hpp"
+#include "table/projection.hpp"
 
 namespace linemill {
 namespace {
 
-void number_records(Batch& batch, std::uint64_t before) {
-  constexpr std::size_t kWidth = 64;
-  const Lines lines = batch.lines();
-  const std::size_t digits = std::to_string(before + lines.count).size();
-  char* const begin = batch.spare_text(lines.text_size + lines.count * (digits + 1));
-  std::uint32_t* const stops = batch.spare_stops(lines.count);
-  char* out = begin;
-  for (std::size_t i = 0; i < lines.count; ++i) {
-    out = std::to_chars(out, out + digits, before + i + 1).ptr;
-    *out++ = '\t';
-    const std::string_view line = lines.whole(i);
-    std::memcpy(out, line.data(), kWidth);
-    if (line.size() > kWidth) std::memcpy(out, line.data(), line.size());
-    out += line.size();
-    stops[i] = out - begin;
+class Number final : public TableStage {
+ public:
+  explicit Number(Gate& gate) : counter_(gate) {}
+
+  std::unique_ptr<Stage> fork() const override { return std::make_unique<Number>(*this); }
+  bool is_ordered() const override { return true; }
+
+ private:
+  std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
+    Layout numbered = layout;
+    drop_fillers(numbered.top);
+    row_format(layout).add_number_column(numbered);
+    return numbered;
   }
-  batch.adopt_spare();
-}
+
+  void process(Batch& batch) override {
+    const std::uint64_t before = counter_.count(batch);
+    if (batch.layout) row_format(input_layout()).number(batch, input_layout(), before);
+    drop_fillers(batch.notes.asides);
+  }
+
+  RecordCounter counter_;
+};
 
 std::unique_ptr<Stage> make_number(const Step& /*step*/, const StageContext& context) {
-  return make_counting_stage(context, &number_records);
+  return std::make_unique<Number>(context.gate);
 }
 
 }  // namespace

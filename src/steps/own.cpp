@@ -1,39 +1,69 @@
 #include "steps/own.hpp"
 
 #include "format/rewrite.hpp"
+#include "steps/table_stage.hpp"
+#include "table/row_format.hpp"
 
 namespace linemill {
 namespace {
 
-class OwnStage final : public Stage {
+class OwnStage final : public TableStage, private detail::FieldSource {
  public:
   OwnStage(const Step& step, std::shared_ptr<Turnstile> order, Gate& gate, Budget& budget)
-      : step_(step), order_(std::move(order)), gate_(gate), budget_(budget), kept_(budget) {}
+      : step_(step),
+        order_(std::move(order)),
+        gate_(gate),
+        budget_(budget),
+        kept_(budget),
+        values_(step.own_fields.size()) {
+    for (std::size_t i = 0; i < values_.size(); ++i) scratch_.emplace_back(budget);
+  }
 
   std::unique_ptr<Stage> fork() const override {
     return std::make_unique<OwnStage>(step_, order_, gate_, budget_);
   }
 
-  void apply(Batch& batch) override {
+  bool is_ordered() const override { return order_ != nullptr; }
+
+ private:
+  std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
+    if (!values_.empty()) {
+      reader_ = row_format(layout).reader(
+          layout, FieldList::of_names(step_.own_fields).select(layout), budget_);
+    }
+    return std::nullopt;
+  }
+
+  void process(Batch& batch) override {
+    batch_ = &batch;
     batch.lines();
+    if (reader_) reader_->start(batch);
     const auto turn = order_ ? order_->enter(batch.ticket) : Turnstile::Turn(nullptr, {});
     if (step_.own_filter) {
       apply_filter(batch);
     } else {
-      BatchRewrite(batch).run(step_.own_rewrite);
+      BatchRewrite(batch).run([&](detail::Rewrite& rewrite) { step_.own_rewrite(rewrite, *this); });
     }
     // Code with state is not called again after it has thrown.
     if (batch.stop()) gate_.close_from(batch.ticket.sequence + 1);
   }
 
-  bool is_ordered() const override { return order_ != nullptr; }
+  const Fields* fields_of(std::size_t index) override {
+    if (reader_) {
+      const Row row = reader_->row(index);
+      const auto& stop = batch_->stop();
+      if (reader_->is_rejected(index) || (stop && stop->place <= batch_->place_of(index)))
+        return nullptr;
+      for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = row[i].value(scratch_[i]);
+    }
+    return &(fields_ = {batch_->lines().content(index), step_.own_fields, values_});
+  }
 
- private:
   void apply_filter(Batch& batch) {
     std::uint8_t* const kept = kept_.reserve(batch.size());
     std::size_t done = 0;
     try {
-      step_.own_filter(batch.lines(), kept, done);
+      step_.own_filter(batch.lines(), *this, kept, done);
     } catch (...) {
       batch.fail(done, std::current_exception());
       batch.settle();
@@ -46,6 +76,12 @@ class OwnStage final : public Stage {
   Gate& gate_;
   Budget& budget_;
   Buffer<std::uint8_t> kept_;
+
+  std::unique_ptr<RowReader> reader_;
+  Batch* batch_ = nullptr;
+  std::vector<std::string_view> values_;
+  std::vector<Buffer<char>> scratch_;
+  Fields fields_;
 };
 
 }  // namespace

@@ -100,8 +100,8 @@ std::unique_ptr<Stage> make_with_text(const Step& step, const StageContext& cont
 }  // namespace
 
 extern const StepKind kReplace{"replace", "RE TEXT", "replace every match; $1 is its first group",
-                               make_with_text<Replace>};
+                               make_with_text<Replace>, StepKind::Scope::text_rewrite};
 extern const StepKind kExtract{"extract", "RE TEXT", "write TEXT for each line's first match",
-                               make_with_text<Extract>};
+                               make_with_text<Extract>, StepKind::Scope::text_rewrite};
 
 }  // namespace linemill

@@ -103,8 +103,8 @@ std::unique_ptr<Stage> make_slice(const Step& step, const StageContext& context)
 }  // namespace
 
 extern const StepKind kKeep{"keep", "LIST", "keep the listed characters of each line",
-                            make_slice<true>};
+                            make_slice<true>, StepKind::Scope::text_rewrite};
 extern const StepKind kDrop{"drop", "LIST", "remove the listed characters of each line",
-                            make_slice<false>};
+                            make_slice<false>, StepKind::Scope::text_rewrite};
 
 }  // namespace linemill

@@ -24,6 +24,11 @@ class Stage {
 
   // Whether it takes turns, and so has to run in the process that sees all the batches.
   virtual bool is_ordered() const { return false; }
+
+  // For a stage that gives its result in pieces: whether one is left, and the next, in an empty
+  // batch.
+  virtual bool has_more() const { return false; }
+  virtual void resume(Batch& /*batch*/) {}
 };
 
 // What a stage may use. All of it outlives the stage.
@@ -35,12 +40,16 @@ struct StageContext {
 
 // A built-in step: its option, its help, and how to set it up.
 struct StepKind {
+  // What the step looks at. Those on text can follow --in, and see headers and comments too.
+  enum class Scope { records, text_filter, text_rewrite, fields };
+
   std::string_view name;
   std::string_view arguments;  // one word for each, as --help shows them
   std::string_view help;
   // The step has the right number of arguments. If they are wrong, throws a usage Error, which the
   // caller prefixes with the step as it was written.
   std::unique_ptr<Stage> (*make)(const Step& step, const StageContext& context);
+  Scope scope = Scope::records;
 
   std::size_t argument_count() const;
 };

@@ -14,6 +14,11 @@ std::span<const StepKind* const> step_kinds();
 
 using Stages = std::vector<std::unique_ptr<Stage>>;
 
+bool reads_fields(const Job& job);
+
+// Reads each FILE argument into its step's `list`, unless it is there.
+void read_lists(std::vector<Step>& steps, const Job& job, const ReadContext& context);
+
 // The job's steps as they will run, with those that its options imply. Each FILE argument has
 // been read into its step's `list` and each seed is fixed, so that a stage needs nothing else.
 std::vector<Step> planned_steps(const Job& job, const ReadContext& context);

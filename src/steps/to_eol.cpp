@@ -14,7 +14,6 @@ class RewriteEndings final : public Stage {
   std::unique_ptr<Stage> fork() const override { return std::make_unique<RewriteEndings>(*this); }
 
   void apply(Batch& batch) override {
-    constexpr std::size_t kWidth = 64;
     const Lines lines = batch.lines();
     const std::string_view ending = ending_;
     char* const out = batch.spare_text(lines.text_size + lines.count);
@@ -22,8 +21,7 @@ class RewriteEndings final : public Stage {
     std::size_t size = 0;
     for (std::size_t i = 0; i < lines.count; ++i) {
       const std::string_view content = lines.content(i);
-      std::memcpy(out + size, content.data(), kWidth);
-      if (content.size() > kWidth) std::memcpy(out + size, content.data(), content.size());
+      copy_padded(out + size, content);
       size += content.size();
       // After a lone LF, this copies the literal's terminator.
       std::memcpy(out + size, ending.data(), 2);
@@ -43,6 +41,6 @@ std::unique_ptr<Stage> make_to_eol(const Step& /*step*/, const StageContext& con
 
 }  // namespace
 
-extern const StepKind kToEol{"to-eol", "", "", make_to_eol};
+extern const StepKind kToEol{"to-eol", "", "", make_to_eol, StepKind::Scope::text_rewrite};
 
 }  // namespace linemill

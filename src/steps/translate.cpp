@@ -155,7 +155,8 @@ std::unique_ptr<Stage> make_delete(const Step& step, const StageContext& context
 }  // namespace
 
 extern const StepKind kTr{"tr", "FROM TO", "turn each character of FROM into its partner in TO",
-                          make_tr};
-extern const StepKind kDelete{"delete", "SET", "remove these characters", make_delete};
+                          make_tr, StepKind::Scope::text_rewrite};
+extern const StepKind kDelete{"delete", "SET", "remove these characters", make_delete,
+                              StepKind::Scope::text_rewrite};
 
 }  // namespace linemill

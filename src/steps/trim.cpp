@@ -36,6 +36,7 @@ std::unique_ptr<Stage> make_trim(const Step& /*step*/, const StageContext& /*con
 
 }  // namespace
 
-extern const StepKind kTrim{"trim", "", "remove leading and trailing spaces and tabs", make_trim};
+extern const StepKind kTrim{"trim", "", "remove leading and trailing spaces and tabs", make_trim,
+                            StepKind::Scope::text_rewrite};
 
 }  // namespace linemill

@@ -1,70 +1,65 @@
-// --unique.
+// --unique and --unique-by.
 
-#include "base/error.hpp"
-#include "steps/key_set.hpp"
-#include "steps/stage.hpp"
+#include "steps/keys.hpp"
+#include "steps/table_stage.hpp"
 
 namespace linemill {
 namespace {
 
-struct Seen {
-  explicit Seen(const StageContext& context) : order(context.gate), keys(context.budget) {}
-
-  Turnstile order;
-  KeySet keys;
-};
-
-class Unique final : public Stage {
+class Unique final : public TableStage {
  public:
-  Unique(std::shared_ptr<Seen> seen, const StageContext& context)
-      : seen_(std::move(seen)), context_(context), hashes_(context.budget), kept_(context.budget) {}
+  Unique(std::optional<FieldList> fields, std::shared_ptr<KnownKeys> known,
+         const StageContext& context)
+      : fields_(std::move(fields)),
+        known_(std::move(known)),
+        context_(context),
+        keys_(context.budget),
+        kept_(context.budget) {}
 
-  std::unique_ptr<Stage> fork() const override { return std::make_unique<Unique>(seen_, context_); }
-
-  void apply(Batch& batch) override {
-    const Lines lines = batch.lines();
-    KeySet::Hash* const hashes = hashes_.reserve(lines.count);
-    for (std::size_t i = 0; i < lines.count; ++i) hashes[i] = KeySet::hash(lines.content(i));
-    kept_.reserve(lines.count);
-    batch.keep_only(kept_.data(), find_new_records(batch));
+  std::unique_ptr<Stage> fork() const override {
+    return std::make_unique<Unique>(fields_, known_, context_);
   }
-
   bool is_ordered() const override { return true; }
 
  private:
-  std::size_t find_new_records(Batch& batch) {
-    const Lines lines = batch.lines();
-    KeySet& keys = seen_->keys;
-    std::size_t count = 0;
-    const auto turn = seen_->order.enter(batch.ticket);
-    try {
-      keys.for_each_prefetched({hashes_.data(), lines.count}, [&](std::size_t i) {
-        kept_[count] = i;
-        count += keys.insert(lines.content(i), hashes_[i]).is_new ? 1 : 0;
-      });
-    } catch (const Error& error) {
-      batch.stop_at(
-          {batch.place_of(kept_[count]),
-           fmt::format("--unique stopped after {} distinct records: {}", keys.size(), error.what()),
-           {}});
-      context_.gate.close_from(batch.ticket.sequence + 1);
-    }
-    return count;
+  std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
+    if (fields_) keys_.use_fields(layout, fields_->select(layout));
+    return std::nullopt;
   }
 
-  std::shared_ptr<Seen> seen_;
+  void process(Batch& batch) override {
+    keys_.read(batch);
+    std::uint32_t* const kept = kept_.reserve(batch.size());
+    std::size_t count = 0;
+    auto turn = known_->order.enter(batch.ticket);
+    keys_.insert_into(known_->keys, batch, fields_ ? "unique-by" : "unique",
+                      [&](std::size_t i, KeySet::Entry entry) {
+                        kept[count] = i;
+                        count += entry.is_new ? 1 : 0;
+                      });
+    if (batch.stop()) context_.gate.close_from(batch.ticket.sequence + 1);
+    turn.reset();
+    batch.keep_only(kept, count);
+  }
+
+  std::optional<FieldList> fields_;
+  std::shared_ptr<KnownKeys> known_;
   StageContext context_;
-  Buffer<KeySet::Hash> hashes_;
+  BatchKeys keys_;
   Buffer<std::uint32_t> kept_;
 };
 
-std::unique_ptr<Stage> make_unique_stage(const Step& /*step*/, const StageContext& context) {
-  return std::make_unique<Unique>(std::make_shared<Seen>(context), context);
+std::unique_ptr<Stage> make_unique_stage(const Step& step, const StageContext& context) {
+  std::optional<FieldList> fields;
+  if (!step.arguments.empty()) fields.emplace(step.arguments[0]);
+  return std::make_unique<Unique>(std::move(fields), std::make_shared<KnownKeys>(context), context);
 }
 
 }  // namespace
 
 extern const StepKind kUnique{"unique", "", "keep the first of each distinct record",
                               make_unique_stage};
+extern const StepKind kUniqueBy{"unique-by", "FIELDS", "keep the first record of each key",
+                                make_unique_stage, StepKind::Scope::fields};
 
 }  // namespace linemill

@@ -57,6 +57,18 @@ TEST(OwnSteps, RunAmongBuiltInOnesInTheOrderGiven) {
   EXPECT_EQ(transform(job, "abc\r\nde\nfghi"), "<c\n2\r\n<hi\n3");
 }
 
+TEST(OwnSteps, ReadFieldsByNameInAnyFormat) {
+  Job job = job_of({
+      filter({"city", "n"}, [](const Fields& row) { return row["n"] != "1"; }),
+      rewrite({"city"}, [](const Fields& row, LineWriter& out) { out.append(row["city"]); }),
+  });
+  job.format = Format::csv;
+  EXPECT_EQ(transform(job, "n,City\n1,Ulm\n2,\"G\"\"raz\"\n"), "n,City\nG\"raz\n");
+  job.format = Format::jsonl;
+  EXPECT_EQ(transform(job, R"({"n":2,"city":"\u0041"})"), "A");
+  EXPECT_EQ(error_of([&] { transform(job, "{}\n{\n"); }).substr(0, 14), "input: line 2:");
+}
+
 TEST(OwnSteps, MayWriteFarMoreThanTheyRead) {
   const std::string filler(100'000, 'x');
   const Job job = job_of({rewrite([&](std::string_view, LineWriter& out) { out.append(filler); })});

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <linemill/job.hpp>
+#include <string>
+
+// A file that a job writes besides its output must be none that it reads or writes otherwise. These
+// throw a usage Error.
+namespace linemill {
+
+void require_log_apart(const Job& job, const std::string& target);
+void require_rejects_apart(const Job& job);
+
+}  // namespace linemill

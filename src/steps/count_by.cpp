@@ -1,0 +1,196 @@
+// --count-by.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "steps/keys.hpp"
+#include "steps/table_stage.hpp"
+#include "table/projection.hpp"
+
+namespace linemill {
+namespace {
+
+struct Tally : KnownKeys {
+  explicit Tally(const StageContext& context) : KnownKeys(context), counts(context.budget) {}
+
+  Buffer<std::uint64_t> counts;  // by the key's id
+};
+
+// The keys, most frequent first. Only as much is sorted as is asked for, since --head often
+// follows.
+class Ranking {
+ public:
+  struct Entry {
+    std::uint64_t count;
+    std::uint64_t prefix;  // of the key, so that most comparisons need not look it up
+    KeySet::Id id;
+  };
+
+  Ranking(Tally& tally, Budget& budget) : keys_(tally.keys), entries_(budget) {
+    tally.keys.drop_index();
+    Entry* const entries = entries_.reserve(size());
+    for (KeySet::Id id = 0; id < size(); ++id) {
+      std::uint64_t prefix = 0;
+      keys_.key(id).copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
+      entries[id] = {tally.counts[id], __builtin_bswap64(prefix), id};
+    }
+    tally.counts.release();
+  }
+
+  std::size_t size() const { return keys_.size(); }
+
+  const Entry& operator[](std::size_t rank) {
+    if (rank == sorted_) sort_more();
+    return entries_[rank];
+  }
+
+  static constexpr std::size_t kFirstPiece = 1024;
+
+ private:
+  void sort_more() {
+    const auto before = [&](const Entry& a, const Entry& b) {
+      if (a.count != b.count) return a.count > b.count;
+      return a.prefix != b.prefix ? a.prefix < b.prefix : keys_.key(a.id) < keys_.key(b.id);
+    };
+    Entry* const first = entries_.data() + sorted_;
+    sorted_ = sorted_ == 0 ? std::min(kFirstPiece, size()) : size();
+    std::nth_element(first, entries_.data() + sorted_, entries_.data() + size(), before);
+    std::sort(first, entries_.data() + sorted_, before);
+  }
+
+  const KeySet& keys_;
+  Buffer<Entry> entries_;
+  std::size_t sorted_ = 0;
+};
+
+// Counted rows on their way to a RowWriter: each cell is its kind, its size and its value.
+class PackedRows final : public RowReader {
+ public:
+  using RowReader::RowReader;
+
+  static std::size_t pack(Batch& batch, std::size_t at, std::string_view value, Cell::Kind kind) {
+    const auto size = static_cast<std::uint32_t>(value.size());
+    char* const out = batch.spare_text(at + kHead + size + 1, at) + at;
+    out[0] = static_cast<char>(kind);
+    std::memcpy(out + 1, &size, sizeof size);
+    return at + kHead + value.copy(out + kHead, size);
+  }
+
+ private:
+  static constexpr std::size_t kHead = 1 + sizeof(std::uint32_t);
+
+  std::size_t read(std::size_t first, std::size_t /*most*/) override {
+    std::uint32_t count = 0;
+    for (std::string_view rest = lines_.content(first); !rest.empty(); ++count) {
+      std::uint32_t size = 0;
+      std::memcpy(&size, rest.data() + 1, sizeof size);
+      cells_.reserve(count + 1, count)[count] =
+          Cell::of(rest.substr(kHead, size), static_cast<Cell::Kind>(rest[0]));
+      rest.remove_prefix(kHead + size);
+    }
+    bounds_[1] = count;
+    return 1;
+  }
+};
+
+class CountBy final : public TableStage {
+ public:
+  CountBy(FieldList fields, std::shared_ptr<Tally> tally, const StageContext& context)
+      : fields_(std::move(fields)),
+        tally_(std::move(tally)),
+        context_(context),
+        keys_(context.budget),
+        rows_(context.budget) {}
+
+  std::unique_ptr<Stage> fork() const override {
+    return std::make_unique<CountBy>(fields_, tally_, context_);
+  }
+  bool is_ordered() const override { return true; }
+  bool has_more() const override { return ranking_ && written_ < ranking_->size(); }
+
+ private:
+  std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
+    const Selection selection = fields_.select(layout);
+    keys_.use_fields(layout, selection);
+    std::vector<std::string> columns = selection.names;
+    if (!columns.empty()) columns.emplace_back("count");
+    const char eol = ending_byte(context_.text.eol);
+    Layout counted =
+        made_up_layout(layout, layout.format, std::move(columns), eol, context_.budget);
+    writer_ = row_format(counted).writer(counted, {.eol = eol}, context_.budget);
+    return counted;
+  }
+
+  void process(Batch& batch) override {
+    keys_.read(batch);
+    count(batch);
+    batch.settle();
+    batch.keep_first(0);
+    batch.notes.asides.clear();
+    // The header comes with the rows, so that a job that fails writes neither.
+    layout_ = std::move(batch.layout);
+    if (!batch.ends_well() || !layout_) return;
+    ranking_.emplace(*tally_, context_.budget);
+    resume(batch);
+  }
+
+  void count(Batch& batch) {
+    Buffer<std::uint64_t>& counts = tally_->counts;
+    const auto turn = tally_->order.enter(batch.ticket);
+    keys_.insert_into(tally_->keys, batch, "count-by", [&](std::size_t, KeySet::Entry entry) {
+      if (entry.is_new) counts.reserve(entry.id + 1, entry.id)[entry.id] = 0;
+      ++counts[entry.id];
+    });
+    if (batch.stop()) context_.gate.close_from(batch.ticket.sequence + 1);
+  }
+
+  // A piece at a time, so that the rows never take as much memory as the keys.
+  void resume(Batch& batch) override {
+    constexpr std::size_t kPieceBytes = 64 * 1024;
+    Ranking& ranking = *ranking_;
+    const std::size_t most = Ranking::kFirstPiece - written_ % Ranking::kFirstPiece;
+    std::uint32_t* const stops = batch.spare_stops(most);
+    batch.spare_text(0);
+    std::size_t count = 0;
+    for (std::size_t size = 0; count < most && written_ < ranking.size() && size < kPieceBytes;
+         ++count) {
+      const Ranking::Entry& entry = ranking[written_++];
+      keys_.decode(tally_->keys.key(entry.id), [&](std::string_view value, Cell::Kind kind) {
+        size = PackedRows::pack(batch, size, value, kind);
+      });
+      const fmt::format_int digits(entry.count);
+      stops[count] = size =
+          PackedRows::pack(batch, size, {digits.data(), digits.size()}, Cell::json_literal) + 1;
+    }
+    batch.assign_summary(count, has_more());
+    batch.layout = layout_;
+    writer_->write(batch, rows_);
+  }
+
+  FieldList fields_;
+  std::shared_ptr<Tally> tally_;
+  StageContext context_;
+  BatchKeys keys_;
+  PackedRows rows_;
+  std::unique_ptr<RowWriter> writer_;
+
+  // For the fork that gets the last batch.
+  std::shared_ptr<const Layout> layout_;
+  std::optional<Ranking> ranking_;
+  std::size_t written_ = 0;
+};
+
+std::unique_ptr<Stage> make_count_by(const Step& step, const StageContext& context) {
+  return std::make_unique<CountBy>(FieldList(step.arguments[0]), std::make_shared<Tally>(context),
+                                   context);
+}
+
+}  // namespace
+
+extern const StepKind kCountBy{"count-by", "FIELDS",
+                               "write each key and its count, most frequent first", make_count_by,
+                               StepKind::Scope::fields};
+
+}  // namespace linemill

@@ -1,0 +1,98 @@
+#include "steps/keys.hpp"
+
+#include <cstring>
+
+#include "table/escapes.hpp"
+
+namespace linemill {
+namespace {
+
+// A field is its value, a NUL and one of these. A NUL in the value is followed by kEscape.
+enum Tag : char { kText = 1, kLiteral, kNull, kEscape = '\xff' };
+
+}  // namespace
+
+BatchKeys::BatchKeys(Budget& budget)
+    : budget_(budget),
+      text_(budget),
+      bounds_(budget),
+      no_endings_(budget),
+      hashes_(budget),
+      scratch_(budget) {}
+
+void BatchKeys::use_fields(const Layout& layout, const Selection& selection) {
+  const RowFormat& format = row_format(layout);
+  reader_ = format.reader(layout, selection, budget_);
+  is_bare_ = !format.has_paths() && selection.is_fixed && selection.indexes_for(0).size() == 1;
+}
+
+void BatchKeys::read(Batch& batch) {
+  if (reader_ && batch.layout) {
+    read_fields(batch);
+  } else {
+    keys_ = batch.lines();
+  }
+  KeySet::Hash* const hashes = hashes_.reserve(keys_.count);
+  for (std::size_t i = 0; i < keys_.count; ++i) hashes[i] = KeySet::hash(keys_.content(i));
+}
+
+void BatchKeys::read_fields(Batch& batch) {
+  const std::size_t records = batch.size();
+  std::uint32_t* const bounds = bounds_.reserve(records + 1);
+  std::size_t count = 0;
+  std::size_t size = bounds[0] = 0;
+  text_.reserve(0);
+  reader_->start(batch);
+  for (std::size_t i = 0; i < records; ++i) {
+    const Row row = reader_->row(i);
+    if (reader_->is_rejected(i)) continue;
+    for (const Cell& cell : row) size = append(size, cell);
+    if (size > kLargestBatch) fail("the keys of one block take more than 4 GiB");
+    bounds[++count] = size;
+  }
+  // Without --rejects, that also drops all records after the first bad one.
+  batch.settle();
+  count = batch.size();
+  std::memset(no_endings_.reserve(count), 0, count);
+  keys_ = {text_.data(), size, bounds, bounds + 1, no_endings_.data(), count};
+}
+
+std::size_t BatchKeys::append(std::size_t size, const Cell& cell) {
+  std::string_view value = cell.value(scratch_);
+  for (;;) {
+    const std::size_t plain = is_bare_ ? value.size() : find_special<false>(value, '\0', '\0');
+    char* const out = text_.reserve(size + plain + 2, size) + size;
+    copy_padded(out, value.substr(0, plain));
+    if (is_bare_) return size + plain;
+    const Tag tag = cell.is_null() ? kNull : cell.kind == Cell::json_literal ? kLiteral : kText;
+    out[plain] = '\0';
+    out[plain + 1] = plain == value.size() ? tag : kEscape;
+    size += plain + 2;
+    if (plain == value.size()) return size;
+    value.remove_prefix(plain + 1);
+  }
+}
+
+void BatchKeys::decode(std::string_view key,
+                       const std::function<void(std::string_view, Cell::Kind)>& use) const {
+  if (is_bare_) return use(key, Cell::text);
+  for (std::string value; !key.empty();) {
+    const std::size_t end = key.find('\0');
+    const char tag = key[end + 1];
+    value += key.substr(0, tag == kEscape ? end + 1 : end);
+    key.remove_prefix(end + 2);
+    if (tag == kEscape) continue;
+    use(value, tag == kText ? Cell::text : tag == kLiteral ? Cell::json_literal : Cell::missing);
+    value.clear();
+  }
+}
+
+void BatchKeys::give_up(Batch& batch, std::size_t index, std::string_view step, std::size_t count,
+                        const Error& error) const {
+  batch.stop_at({batch.place_of(index),
+                 fmt::format("--{} stopped after {} distinct {}: {}", step, count,
+                             reader_ ? "keys" : "records", error.what()),
+                 {}});
+}
+
+}  // namespace linemill
