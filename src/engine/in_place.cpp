@@ -27,7 +27,8 @@ struct Target {
 void check_options(const Job& job) {
   if (job.inputs.empty()) fail_usage("--in-place needs a FILE to edit");
   if (job.output != "-") fail_usage("--in-place writes each FILE itself, so it takes no -o");
-  if (job.split != 0 || job.split_lines != 0) fail_usage("--in-place cannot split a file");
+  if (job.split != 0 || job.split_lines != 0 || !job.split_by.empty())
+    fail_usage("--in-place cannot split a file");
   for (const Step& step : job.steps) {
     if (step.name != "count" && step.name != "count-by") continue;
     fail_usage("--in-place would replace each file with the result of --{}", step.name);

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "engine/sinks/in_place_sink.hpp"
+#include "engine/sinks/key_sink.hpp"
 #include "engine/sinks/split_sink.hpp"
 #include "io/file_writer.hpp"
 
@@ -90,7 +91,11 @@ std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime) {
     fail_usage("--level needs an output whose name ends in .gz or .zst");
   }
   const Packing packing = Packing::of(compression, job.level, runtime.limits.memory);
-  if (job.split != 0 || job.split_lines != 0) return make_split_sink(job, packing, runtime);
+  if (job.split != 0 || job.split_lines != 0) {
+    if (!job.split_by.empty()) fail_usage("--split-by cannot go with --split or --split-lines");
+    return make_split_sink(job, packing, runtime);
+  }
+  if (!job.split_by.empty()) return make_key_sink(job, packing, runtime);
   return std::make_unique<FileSink>(job, packing, runtime);
 }
 

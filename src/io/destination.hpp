@@ -15,6 +15,8 @@ class Destination {
  public:
   // Opening a FIFO waits for its reader, or for `stop`.
   Destination(const std::string& path, bool sync, const os::Event* stop = nullptr);
+  // A new regular file that the caller keeps out of sight by other means. It is written directly.
+  Destination(os::File file, bool sync) : direct_(std::move(file)), stop_(nullptr), sync_(sync) {}
 
   const os::File& file() const { return atomic_ ? atomic_->file() : direct_; }
   // Null if the destination is written directly, and so only in order.

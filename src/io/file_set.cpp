@@ -1,7 +1,6 @@
 #include "io/file_set.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.hpp"
 #include "os/machine.hpp"
@@ -9,19 +8,22 @@
 
 namespace linemill {
 
+bool check_old_file(const std::string& path, const std::set<os::FileId>& inputs) {
+  const auto status = os::status_of(path);
+  if (status && inputs.contains(os::id_of(*status))) {
+    fail_usage("{}: this input has the name of an output; write to other names", path);
+  }
+  if (os::follow_links(path) != path || (status && !os::is_regular(*status))) {
+    fail("{}: has the name of an output, but is no regular file; remove it", path);
+  }
+  return status.has_value();
+}
+
 void check_old_files(const std::vector<std::string>& old, bool force,
                      const std::vector<os::Status>& inputs) {
   std::set<os::FileId> input_ids;
   for (const os::Status& input : inputs) input_ids.insert(os::id_of(input));
-  for (const std::string& path : old) {
-    const auto status = os::status_of(path);
-    if (status && input_ids.contains(os::id_of(*status))) {
-      fail_usage("{}: this input has the name of an output; write to other names", path);
-    }
-    if (os::follow_links(path) != path || (status && !os::is_regular(*status))) {
-      fail("{}: has the name of an output, but is no regular file; remove it", path);
-    }
-  }
+  for (const std::string& path : old) check_old_file(path, input_ids);
   if (old.empty() || force) return;
   fail("{}: already exists, and would pass for new output; use --force to replace old files",
        old.front());

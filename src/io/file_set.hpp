@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,10 @@
 #include "io/atomic_file.hpp"
 
 namespace linemill {
+
+// Whether something has the name of this output. Throws unless that is a regular file, and no
+// input.
+bool check_old_file(const std::string& path, const std::set<os::FileId>& inputs);
 
 // Throws unless a new set of files may take the place of the `old` ones: only with `force`, only if
 // they are regular files, and never if one is among the `inputs`.

@@ -1,7 +1,5 @@
 #include "io/name_template.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "os/paths.hpp"
 
@@ -22,16 +20,14 @@ std::string NameTemplate::path(std::string_view label) const {
   return fmt::format("{}{}{}", prefix_, label, suffix_);
 }
 
-std::vector<std::string> NameTemplate::existing_labels() const {
+void NameTemplate::for_each_existing_label(
+    const std::function<void(std::string_view)>& visit) const {
   const std::string start = os::name_of(prefix_);
-  std::vector<std::string> labels;
   os::list_folder(os::folder_of(prefix_), [&](std::string_view name) {
     const std::size_t fixed = start.size() + suffix_.size();
     if (name.size() <= fixed || !name.starts_with(start) || !name.ends_with(suffix_)) return;
-    labels.emplace_back(name.substr(start.size(), name.size() - fixed));
+    visit(name.substr(start.size(), name.size() - fixed));
   });
-  std::sort(labels.begin(), labels.end());
-  return labels;
 }
 
 }  // namespace linemill

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace linemill {
 
@@ -14,8 +14,8 @@ class NameTemplate {
 
   std::string path(std::string_view label) const;
 
-  // The labels of all that is in the folder now and fits the template, sorted.
-  std::vector<std::string> existing_labels() const;
+  // Gives the label of all that is in the folder now and fits the template.
+  void for_each_existing_label(const std::function<void(std::string_view)>& visit) const;
 
  private:
   std::string prefix_;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "io/key_label.hpp"
 #include "os/machine.hpp"
 #include "steps/fields.hpp"
 #include "steps/list_file.hpp"
@@ -39,6 +40,7 @@ extern const StepKind kCountBy;
 extern const StepKind kFindColumns;
 extern const StepKind kTo;
 extern const StepKind kToEol;
+extern const StepKind kSplitKey;
 
 namespace {
 
@@ -49,7 +51,7 @@ constexpr const StepKind* kKinds[] = {
 };
 
 // Not options of their own: planned_steps() adds them.
-constexpr const StepKind* kImpliedKinds[] = {&kFindColumns, &kTo, &kToEol};
+constexpr const StepKind* kImpliedKinds[] = {&kFindColumns, &kTo, &kToEol, &kSplitKey};
 
 const StepKind& kind_named(std::string_view name) {
   for (const auto kinds : {step_kinds(), std::span<const StepKind* const>(kImpliedKinds)}) {
@@ -64,6 +66,9 @@ std::string as_written(const Step& step) {
   // A conversion can be wrong only in the --fields that it has taken in, or in its format.
   if (step.name == kTo.name && step.arguments.size() == 3) {
     return step.arguments[2].empty() ? "--to" : fmt::format("--fields '{}'", step.arguments[2]);
+  }
+  if (step.name == kSplitKey.name && !step.arguments.empty()) {
+    return fmt::format("--split-by '{}'", step.arguments[0]);
   }
   std::string text = "--" + step.name;
   for (const std::string& argument : step.arguments) text += fmt::format(" '{}'", argument);
@@ -133,6 +138,10 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
   }
   plan_conversion(job, steps);
   if (job.text.to_eol != ToEol::unchanged) steps.push_back(step(std::string(kToEol.name)));
+  if (!job.split_by.empty()) {
+    steps.push_back(step(std::string(kSplitKey.name), job.split_by,
+                         std::to_string(room_for_label(job.output))));
+  }
   return steps;
 }
 

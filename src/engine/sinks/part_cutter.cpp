@@ -11,47 +11,70 @@ std::uint64_t or_unlimited(std::uint64_t limit) {
 
 }  // namespace
 
-PartCutter::PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, Budget& budget)
+PartCutter::PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, bool may_have_asides,
+                       Budget& budget)
     : most_bytes_(or_unlimited(most_bytes)),
       most_records_(or_unlimited(most_records)),
+      may_have_asides_(may_have_asides),
       held_(budget) {}
 
 void PartCutter::cut(Batch& batch, Cuts& cuts) {
   cuts.count = 0;
   if (!batch.preamble.empty()) preamble_ = batch.preamble;
-  if (batch.size() > 0 || batch.ends_job()) release_held(batch.owed_ending, cuts);
-  if (!batch.ends_open()) return cut_records(batch, batch.size(), cuts);
-
-  const Lines lines = batch.lines();
-  const std::string_view open = lines.whole(lines.count - 1);
-  const bool is_final = batch.ends_job() && !open.empty();
-  cut_records(batch, lines.count - (is_final ? 0 : 1), cuts);
-  if (!is_final) held_size_ = open.copy(held_.reserve(open.size()), open.size());
+  hold(batch.owed_ending);
+  if (batch.size() > batch.notes.aside_indexes.size()) return cut_records(batch, cuts);
+  hold(batch.text());
+  if (batch.ends_job() && holds_record_) release_held(cuts);
 }
 
-void PartCutter::release_held(std::string_view ending, Cuts& cuts) {
-  const std::size_t size = held_size_ + ending.size();
+void PartCutter::hold(std::string_view text) {
+  if (text.empty()) return;
+  held_size_ +=
+      text.copy(held_.reserve(held_size_ + text.size(), held_size_) + held_size_, text.size());
+}
+
+void PartCutter::release_held(Cuts& cuts) {
+  holds_record_ = false;
+  const std::size_t size = std::exchange(held_size_, 0);
   if (size == 0) return;
-  ending.copy(held_.reserve(size, held_size_) + held_size_, ending.size());
   std::swap(held_, cuts.held);
-  held_size_ = 0;
   cut_for(size, cuts).held = {cuts.held.data(), size};
 }
 
-void PartCutter::cut_records(Batch& batch, std::size_t count, Cuts& cuts) {
-  if (count == 0) return;
+void PartCutter::cut_records(Batch& batch, Cuts& cuts) {
   const std::string_view text = batch.text();
-  // Most batches fit whole, and then nobody needs to find where their records end.
-  if (count == batch.size() && fits(text.size(), count)) {
+  const std::size_t count = batch.size();
+  const bool holds_last = !batch.ends_job() && (may_have_asides_ || batch.ends_open());
+  // Most batches of plain text fit whole, and then nobody needs to find where their records end.
+  if (!may_have_asides_ && !holds_record_ && !batch.ends_open() && fits(text.size(), count)) {
     cut_for(text.size(), cuts).text = text;
     records_ += count - 1;
     return;
   }
+
   const Lines lines = batch.lines();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::string_view record = lines.whole(i);
-    std::string_view& run = cut_for(record.size(), cuts).text;
-    run = {record.data() - run.size(), run.size() + record.size()};
+  std::span<const std::uint32_t> asides = batch.notes.aside_indexes;
+  const auto record_from = [&](std::size_t index) {
+    for (; !asides.empty() && asides.front() == index; ++index) asides = asides.subspan(1);
+    return index;
+  };
+  std::size_t next = record_from(0);
+  hold(text.substr(0, lines.starts[next]));
+  if (holds_record_) release_held(cuts);
+  while (next < count) {
+    const std::size_t start = lines.starts[next];
+    next = record_from(next + 1);
+    const std::string_view record = text.substr(start, lines.stops[next - 1] - start);
+    if (next == count && holds_last) {
+      hold(record);
+      holds_record_ = true;
+    } else if (held_size_ > 0) {
+      hold(record);
+      release_held(cuts);
+    } else if (!record.empty()) {
+      std::string_view& run = cut_for(record.size(), cuts).text;
+      run = {record.data() - run.size(), run.size() + record.size()};
+    }
   }
 }
 

@@ -9,13 +9,14 @@
 
 namespace linemill {
 
-// Decides which part each record goes to. It sees the batches one at a time, in order.
+// Decides which part each record goes to. It sees the batches one at a time, in order. A row that
+// is no record goes with the record before it, or with the first, and adds only to its size.
 class PartCutter {
  public:
   // A run of records in one part.
   struct Cut {
     bool starts_part;
-    std::string_view held;  // a record of an earlier batch, which goes first
+    std::string_view held;  // from earlier batches, and goes first
     std::string_view text;
   };
 
@@ -29,7 +30,8 @@ class PartCutter {
   };
 
   // A limit of 0 is none.
-  PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, Budget& budget);
+  PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, bool may_have_asides,
+             Budget& budget);
 
   void cut(Batch& batch, Cuts& cuts);
 
@@ -37,22 +39,26 @@ class PartCutter {
   std::string_view preamble() const { return preamble_; }
 
  private:
-  void release_held(std::string_view ending, Cuts& cuts);
-  void cut_records(Batch& batch, std::size_t count, Cuts& cuts);
+  void hold(std::string_view text);
+  void release_held(Cuts& cuts);
+  void cut_records(Batch& batch, Cuts& cuts);
   bool fits(std::uint64_t bytes, std::uint64_t records) const;
   Cut& cut_for(std::size_t record_size, Cuts& cuts);
 
   const std::uint64_t most_bytes_;
   const std::uint64_t most_records_;
+  const bool may_have_asides_;
   std::string preamble_;
   // Of the current part. There is none while it has no records.
   std::uint64_t bytes_ = 0;
   std::uint64_t records_ = 0;
 
-  // An input's last record may lack its ending. Its size, and so its part, is known only once it is
-  // clear whether more output follows.
+  // A batch's last record may yet gain its ending, or rows that are no records. Its size, and so
+  // its part, is known only once the next record has come. Rows before the first record wait here
+  // too.
   Buffer<char> held_;
   std::size_t held_size_ = 0;
+  bool holds_record_ = false;
 };
 
 }  // namespace linemill

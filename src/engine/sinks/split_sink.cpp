@@ -8,6 +8,7 @@
 #include "io/file_set.hpp"
 #include "io/file_writer.hpp"
 #include "io/name_template.hpp"
+#include "table/formats.hpp"
 
 namespace linemill {
 namespace {
@@ -23,10 +24,10 @@ std::string label_of(std::uint64_t number) {
 std::vector<std::string> existing_parts(const NameTemplate& names) {
   constexpr std::uint64_t kLastOfFiveDigits = 99'999;
   std::vector<std::uint64_t> numbers;
-  for (const std::string& label : names.existing_labels()) {
+  names.for_each_existing_label([&](std::string_view label) {
     const std::uint64_t number = parse_count(label).value_or(0);
     if (number != 0 && label == label_of(number)) numbers.push_back(number);
-  }
+  });
   std::ranges::sort(numbers);
   std::vector<std::string> paths;
   std::uint64_t previous = 0;
@@ -35,6 +36,10 @@ std::vector<std::string> existing_parts(const NameTemplate& names) {
     paths.push_back(names.path(label_of(previous = number)));
   }
   return paths;
+}
+
+bool may_have_asides(const Job& job) {
+  return !job.comment.empty() || input_format(job) != Format::plain;
 }
 
 class SplitSink final : public Sink {
@@ -47,7 +52,7 @@ class SplitSink final : public Sink {
         files_(runtime.budget),
         usual_size_(job.split != 0 ? job.split : std::numeric_limits<std::uint64_t>::max()),
         cutting_(runtime.gate),
-        cutter_(job.split, job.split_lines, runtime.budget) {
+        cutter_(job.split, job.split_lines, may_have_asides(job), runtime.budget) {
     for (const std::string& path : files_read_by(job)) {
       if (const auto status = destination_status(path == "-" ? "/dev/stdin" : path))
         inputs_.push_back(*status);

@@ -1,0 +1,342 @@
+// Keeping a file open, or even a buffer, for each key would put a limit on the keys. So the records
+// are gathered into runs, which are sorted by key and spilled to one file. At the end, each of a
+// few lanes merges its share of every run, and writes each of its files once, from start to end.
+
+#include "engine/sinks/key_sink.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "engine/line_source.hpp"
+#include "engine/sinks/key_run.hpp"
+#include "io/file_set.hpp"
+#include "io/file_writer.hpp"
+#include "io/key_label.hpp"
+#include "io/name_template.hpp"
+#include "io/staged_files.hpp"
+#include "os/machine.hpp"
+#include "os/paths.hpp"
+#include "os/thread.hpp"
+#include "steps/key_set.hpp"
+#include "table/row_format.hpp"
+
+namespace linemill {
+namespace {
+
+struct Sizes {
+  explicit Sizes(const Limits& limits)
+      : lanes(std::clamp<std::size_t>(os::descriptor_limit() / 8, 1, std::min(limits.threads, 8U))),
+        run(std::min<std::uint64_t>(4 * kMiB, limits.memory / 64)),
+        write(std::min<std::uint64_t>(256 * kKiB, run)),
+        merge(std::min<std::uint64_t>(16 * kMiB, limits.memory / 8) / lanes) {}
+
+  // One fills while the others are spilled.
+  static constexpr std::size_t kRuns = 3;
+
+  std::size_t lanes;
+  std::size_t run;
+  std::size_t write;
+  std::size_t merge;  // for each lane
+};
+
+// One worker's keys for a batch. A key is the field's value alone: 1 and "1" in JSON share a name.
+class FieldValues {
+ public:
+  FieldValues(const FieldList& field, Budget& budget)
+      : field_(field),
+        budget_(budget),
+        text_(budget),
+        bounds_(budget),
+        hashes_(budget),
+        scratch_(budget) {}
+
+  void read(Batch& batch) {
+    count_ = batch.size();
+    if (count_ == 0) return;
+    if (batch.layout != layout_) {
+      layout_ = batch.layout;
+      reader_ = row_format(*layout_).reader(*layout_, field_.select(*layout_), budget_);
+    }
+    std::uint32_t* const bounds = bounds_.reserve(count_ + 1);
+    KeySet::Hash* const hashes = hashes_.reserve(count_);
+    bounds[0] = 0;
+    reader_->start(batch);
+    for (std::size_t i = 0; i < count_; ++i) {
+      const std::string_view value = reader_->row(i)[0].value(scratch_);
+      bounds[i + 1] = bounds[i] + value.size();
+      copy_padded(text_.reserve(bounds[i + 1], bounds[i]) + bounds[i], value);
+      hashes[i] = KeySet::hash(value);
+    }
+  }
+
+  std::span<const KeySet::Hash> hashes() const { return {hashes_.data(), count_}; }
+  std::string_view operator[](std::size_t i) const {
+    return {text_.data() + bounds_[i], bounds_[i + 1] - bounds_[i]};
+  }
+
+ private:
+  const FieldList& field_;
+  Budget& budget_;
+  std::shared_ptr<const Layout> layout_;
+  std::unique_ptr<RowReader> reader_;
+  Buffer<char> text_;
+  Buffer<std::uint32_t> bounds_;
+  Buffer<KeySet::Hash> hashes_;
+  Buffer<char> scratch_;
+  std::size_t count_ = 0;
+};
+
+// They stay in the text, as gaps between the records.
+void skip_asides(Batch& batch) {
+  const std::vector<std::uint32_t>& asides = batch.notes.aside_indexes;
+  if (asides.empty()) return;
+  auto next = asides.begin();
+  batch.keep_if([&](std::size_t i) {
+    const bool is_aside = next != asides.end() && *next == i;
+    if (is_aside) ++next;
+    return !is_aside;
+  });
+}
+
+class KeySink final : public Sink {
+ public:
+  KeySink(const Job& job, const Packing& packing, Runtime& runtime)
+      : runtime_(runtime),
+        packing_(packing),
+        sizes_(runtime.limits),
+        field_(FieldList::of_one(job.split_by)),
+        names_(job.output, "--split-by"),
+        force_(job.force),
+        sync_(job.sync),
+        spill_(job.output, sizes_.write, runtime.budget),
+        gathering_(runtime.gate),
+        keys_(runtime.budget),
+        segments_(sizes_.lanes) {
+    for (const Input& input : inputs_of(job)) inputs_.insert(os::id_of(input.status));
+    refuse_old_files();
+    for (std::size_t i = 0; i < Sizes::kRuns; ++i) runs_.emplace_back(runtime.budget);
+  }
+
+  std::unique_ptr<Drain> drain() override { return std::make_unique<KeyDrain>(*this); }
+
+  void seal() override {
+    runs_.clear();
+    if (keys_.size() == 0) return;
+    keys_.drop_index();
+    files_.emplace(
+        keys_.size(), [this](std::size_t key) { return path_of(key); }, sync_, runtime_.budget);
+    write_lanes();
+    refuse_old_files();  // again, as another job may have written some meanwhile
+    files_->seal();
+  }
+
+  void publish() override {
+    if (files_) files_->publish();
+  }
+
+ private:
+  struct SharedRun {
+    explicit SharedRun(Budget& budget) : run(budget) {}
+    std::mutex mutex;
+    KeyRun run;
+  };
+
+  class KeyDrain final : public Drain {
+   public:
+    explicit KeyDrain(KeySink& sink) : sink_(sink), values_(sink.field_, sink.runtime_.budget) {}
+
+    void write(Batch& batch) override {
+      if (batch.ends_job() && !batch.ends_well()) return;
+      const std::string_view text = batch.text();
+      const bool ends_open = batch.ends_open();
+      const bool ends_job = batch.ends_job();
+      skip_asides(batch);
+      values_.read(batch);
+      const Lines records = batch.lines();
+
+      auto turn = sink_.gathering_.enter(batch.ticket);
+      if (!batch.preamble.empty()) sink_.preamble_ = batch.preamble;
+      if (!batch.owed_ending.empty()) sink_.ending_ = batch.owed_ending;
+      const std::size_t number = sink_.full_runs_;
+      SharedRun& shared = sink_.runs_[number % Sizes::kRuns];
+      const std::lock_guard lock(shared.mutex);
+      gather(text, records, shared.run);
+      if (ends_open) shared.run.end_open(sink_.last_key_);
+      if (shared.run.memory() < sink_.sizes_.run && !ends_job) return;
+      ++sink_.full_runs_;
+      const std::size_t keys = std::max<std::size_t>(sink_.keys_.size(), 1);
+      turn.reset();
+      sink_.spill(shared.run, number, keys - 1);
+    }
+
+   private:
+    // A record takes along all up to the next one.
+    void gather(std::string_view text, const Lines& records, KeyRun& run) {
+      KeySet& keys = sink_.keys_;
+      KeySet::Id key = sink_.last_key_;
+      std::uint32_t start = 0;
+      const auto hashes = values_.hashes();
+      try {
+        run.add(text, records.count + 2);
+        keys.for_each_prefetched(hashes, [&](std::size_t i) {
+          run.give(key, records.starts[i] - start);
+          start = records.starts[i];
+          key = keys.insert(values_[i], hashes[i]).id;
+        });
+      } catch (const Error& error) {
+        fail("--split-by stopped after {} distinct keys: {}", keys.size(), error.what());
+      }
+      run.give(key, text.size() - start);
+      sink_.last_key_ = key;
+    }
+
+    KeySink& sink_;
+    FieldValues values_;
+  };
+
+  // Writes the files of the keys that leave its number as their remainder.
+  class Lane {
+   public:
+    Lane(KeySink& sink, std::span<const Spill::Segment> segments)
+        : sink_(sink),
+          merger_(sink.spill_, segments, sink.sizes_.merge),
+          compressor_(Compressor::make(sink.packing_, sink.runtime_.budget)),
+          work_(sink.runtime_.budget),
+          text_(sink.runtime_.budget) {}
+
+    void write_files() {
+      while (merger_.chunk() != nullptr) {
+        const KeySet::Id key = merger_.chunk()->key;
+        sink_.files_->write(key, sink_.replaces(key),
+                            [&](Destination& destination) { fill(destination, key); });
+      }
+    }
+
+   private:
+    void fill(Destination& destination, KeySet::Id key) {
+      using enum FileWriter::Then;
+      FileWriter writer(destination, sink_.packing_, sink_.runtime_.gate, sink_.runtime_.budget);
+      std::string_view preamble = sink_.preamble_;
+      for (bool goes_on = true, is_open = false; goes_on;) {
+        sink_.check_running();
+        // Long records do not multiply by the number of lanes.
+        std::unique_lock long_record(sink_.long_record_, std::defer_lock);
+        for (size_ = 0; goes_on && size_ < sink_.sizes_.write;) {
+          const std::size_t size = merger_.chunk()->size;
+          if (size > sink_.runtime_.limits.oversize() + sink_.sizes_.write) long_record.lock();
+          text_.reserve(size_ + sink_.ending_.size() + size, size_);
+          if (std::exchange(is_open, size == 0)) append(sink_.ending_);
+          merger_.take([this](std::string_view text) { append(text); });
+          goes_on = merger_.chunk() != nullptr && merger_.chunk()->key == key;
+        }
+        writer.add({std::exchange(preamble, {}), {text_.data(), size_}}, goes_on ? more : end,
+                   work_);
+        writer.complete(work_, compressor_.get(), ticket_);
+        if (long_record.owns_lock()) text_.release();
+      }
+    }
+
+    void append(std::string_view text) { size_ += text.copy(text_.data() + size_, text.size()); }
+
+    KeySink& sink_;
+    Spill::Merger merger_;
+    std::unique_ptr<Compressor> compressor_;
+    FileWriter::Work work_;
+    Ticket ticket_;
+    Buffer<char> text_;
+    std::size_t size_ = 0;
+  };
+
+  void spill(KeyRun& run, std::size_t number, KeySet::Id last_key) {
+    std::vector<Spill::Segment> written(sizes_.lanes);
+    run.spill(spill_, last_key, written);
+    run.release_above(2 * sizes_.run);
+    const std::lock_guard lock(listing_);
+    for (std::size_t lane = 0; lane < sizes_.lanes; ++lane) {
+      segments_[lane].resize(std::max(segments_[lane].size(), number + 1));
+      segments_[lane][number] = written[lane];
+    }
+  }
+
+  void write_lanes() {
+    std::vector<std::thread> threads;
+    aborting_on_failure([&] {
+      threads.reserve(sizes_.lanes);
+      for (std::size_t lane = 1; lane < std::min(sizes_.lanes, keys_.size()); ++lane) {
+        threads.push_back(
+            os::start_thread([this, lane] { aborting_on_failure([&] { write_lane(lane); }); }));
+      }
+      write_lane(0);
+    });
+    for (std::thread& thread : threads) thread.join();
+    runtime_.throw_if_failed();
+  }
+
+  void write_lane(std::size_t lane) {
+    spill_.reduce(segments_[lane], sizes_.merge, [this] { check_running(); });
+    Lane(*this, segments_[lane]).write_files();
+  }
+
+  // Abandoned comes only after an abort, and of those the first counts.
+  void aborting_on_failure(const std::function<void()>& action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      runtime_.abort(std::current_exception());
+    }
+  }
+
+  void check_running() const {
+    if (!runtime_.gate.admits(0)) throw Abandoned{};
+  }
+
+  std::string path_of(KeySet::Id key) const { return names_.path(label_of_key(keys_.key(key))); }
+
+  bool replaces(KeySet::Id key) const { return force_ && check_old_file(path_of(key), inputs_); }
+
+  void refuse_old_files() const {
+    if (force_) return;
+    names_.for_each_existing_label([&](std::string_view label) {
+      const std::string path = names_.path(label);
+      if (!is_key_label(label) || os::name_of(path).starts_with(".linemill-")) return;
+      fail("{}: already exists, and would pass for new output; use --force to go on all the same",
+           path);
+    });
+  }
+
+  Runtime& runtime_;
+  const Packing packing_;
+  const Sizes sizes_;
+  const FieldList field_;
+  const NameTemplate names_;
+  const bool force_;
+  const bool sync_;
+  std::set<os::FileId> inputs_;
+  Spill spill_;
+
+  Turnstile gathering_;
+  KeySet keys_;
+  // Rows before the first record go with it, since its key is number 0.
+  KeySet::Id last_key_ = 0;
+  std::string preamble_;
+  std::string ending_;  // for a record that has none, if more follows in its file
+  std::deque<SharedRun> runs_;
+  std::size_t full_runs_ = 0;
+
+  std::mutex listing_;
+  std::vector<std::vector<Spill::Segment>> segments_;  // by lane, then by run
+
+  std::mutex long_record_;
+  std::optional<StagedFiles> files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_key_sink(const Job& job, const Packing& packing, Runtime& runtime) {
+  return std::make_unique<KeySink>(job, packing, runtime);
+}
+
+}  // namespace linemill

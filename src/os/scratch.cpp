@@ -1,0 +1,29 @@
+#include "os/scratch.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "os/call.hpp"
+
+namespace linemill::os {
+
+void make_private_folder(const std::string& path) {
+  require("create", path, [&] { return mkdir(path.c_str(), 0700); });
+}
+
+void try_remove_folder(const std::string& path) noexcept {
+  attempt("remove", [&] { return rmdir(path.c_str()); });
+}
+
+void try_discard(const File& file, std::uint64_t offset, std::uint64_t size) {
+  attempt("discard", [&] {
+    return fallocate(file.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                     static_cast<off_t>(offset), static_cast<off_t>(size));
+  });
+}
+
+void sync_file_system(const File& file) {
+  require("sync", file.name(), [&] { return syncfs(file.descriptor()); });
+}
+
+}  // namespace linemill::os
