@@ -19,6 +19,7 @@ protobuf_generate_cpp(proto_source proto_header records.proto)
 add_custom_command(OUTPUT records_generated.h DEPENDS records.fbs
   COMMAND ${FLATC} --cpp ${CMAKE_CURRENT_SOURCE_DIR}/records.fbs)
 bench_program(records linemill protobuf::libprotobuf)
+add_custom_target(generated_sources DEPENDS ${proto_header} records_generated.h)
 target_sources(records PRIVATE ${proto_source} records_generated.h)
 target_include_directories(records SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

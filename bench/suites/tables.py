@@ -38,7 +38,7 @@ def rows(scale: float) -> list[Row]:
             csv,
             "--csv --fields id,note,amount",
             {
-                "qsv": 'qsv select id,note,amount "$IN"',
+                "qsv": 'qsv select id,note,amount < "$IN"',
                 "DuckDB": duckdb("SELECT id, note, amount FROM read_csv('$IN', all_varchar = true)", "csv"),
             },
             5,
@@ -78,7 +78,7 @@ def rows(scale: float) -> list[Row]:
             {"hck": "hck -L -d $'\\t' -f 2,500,999 \"$IN\"", "cut": 'cut -f 2,500,999 "$IN"'},
         ),
         row("thousand-drop", wide, "--tsv --drop-fields 500", {"cut": 'cut --complement -f 500 "$IN"'}),
-        row("tsv-to-csv", tsv, "--tsv --to csv", {"qsv": "qsv fmt -d '\\t' \"$IN\""}),
+        row("tsv-to-csv", tsv, "--tsv --to csv", {"qsv": "qsv fmt -d '\\t' < \"$IN\""}),
         row(
             "csv-to-tsv",
             csv,

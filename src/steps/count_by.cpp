@@ -12,12 +12,6 @@
 namespace linemill {
 namespace {
 
-struct Tally : KnownKeys {
-  explicit Tally(const StageContext& context) : KnownKeys(context), counts(context.budget) {}
-
-  Buffer<std::uint64_t> counts;  // by the key's id
-};
-
 // The keys, most frequent first. Only as much is sorted as is asked for, since --head often
 // follows.
 class Ranking {
@@ -26,20 +20,27 @@ class Ranking {
     std::uint64_t count;
     std::uint64_t prefix;  // of the key, so that most comparisons need not look it up
     KeySet::Id id;
+    std::uint32_t shard;
   };
 
-  Ranking(Tally& tally, Budget& budget) : keys_(tally.keys), entries_(budget) {
-    tally.keys.drop_index();
-    Entry* const entries = entries_.reserve(size());
-    for (KeySet::Id id = 0; id < size(); ++id) {
-      std::uint64_t prefix = 0;
-      keys_.key(id).copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
-      entries[id] = {tally.counts[id], __builtin_bswap64(prefix), id};
+  Ranking(KnownKeys& known, Budget& budget) : known_(known), size_(known.size), entries_(budget) {
+    for (KnownKeys::Shard& shard : known.shards) shard.keys.drop_index();
+    Entry* entry = entries_.reserve(size_);
+    for (std::uint32_t i = 0; i < KnownKeys::kShards; ++i) {
+      KnownKeys::Shard& shard = known.shards[i];
+      for (KeySet::Id id = 0; id < shard.keys.size(); ++id) {
+        std::uint64_t prefix = 0;
+        shard.keys.key(id).copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
+        *entry++ = {shard.counts[id], __builtin_bswap64(prefix), id, i};
+      }
+      shard.counts.release();
     }
-    tally.counts.release();
   }
 
-  std::size_t size() const { return keys_.size(); }
+  std::size_t size() const { return size_; }
+  std::string_view key(const Entry& entry) const {
+    return known_.shards[entry.shard].keys.key(entry.id);
+  }
 
   const Entry& operator[](std::size_t rank) {
     if (rank == sorted_) sort_more();
@@ -52,7 +53,7 @@ class Ranking {
   void sort_more() {
     const auto before = [&](const Entry& a, const Entry& b) {
       if (a.count != b.count) return a.count > b.count;
-      return a.prefix != b.prefix ? a.prefix < b.prefix : keys_.key(a.id) < keys_.key(b.id);
+      return a.prefix != b.prefix ? a.prefix < b.prefix : key(a) < key(b);
     };
     Entry* const first = entries_.data() + sorted_;
     sorted_ = sorted_ == 0 ? std::min(kFirstPiece, size()) : size();
@@ -60,7 +61,8 @@ class Ranking {
     std::sort(first, entries_.data() + sorted_, before);
   }
 
-  const KeySet& keys_;
+  const KnownKeys& known_;
+  std::size_t size_;
   Buffer<Entry> entries_;
   std::size_t sorted_ = 0;
 };
@@ -97,15 +99,15 @@ class PackedRows final : public RowReader {
 
 class CountBy final : public TableStage {
  public:
-  CountBy(FieldList fields, std::shared_ptr<Tally> tally, const StageContext& context)
+  CountBy(FieldList fields, std::shared_ptr<KnownKeys> known, const StageContext& context)
       : fields_(std::move(fields)),
-        tally_(std::move(tally)),
+        known_(std::move(known)),
         context_(context),
         keys_(context.budget),
         rows_(context.budget) {}
 
   std::unique_ptr<Stage> fork() const override {
-    return std::make_unique<CountBy>(fields_, tally_, context_);
+    return std::make_unique<CountBy>(fields_, known_, context_);
   }
   bool is_ordered() const override { return true; }
   bool has_more() const override { return ranking_ && written_ < ranking_->size(); }
@@ -125,25 +127,15 @@ class CountBy final : public TableStage {
 
   void process(Batch& batch) override {
     keys_.read(batch);
-    count(batch);
+    keys_.insert_into(*known_, batch, "count-by", true);
     batch.settle();
     batch.keep_first(0);
     batch.notes.asides.clear();
     // The header comes with the rows, so that a job that fails writes neither.
     layout_ = std::move(batch.layout);
     if (!batch.ends_well() || !layout_) return;
-    ranking_.emplace(*tally_, context_.budget);
+    ranking_.emplace(*known_, context_.budget);
     resume(batch);
-  }
-
-  void count(Batch& batch) {
-    Buffer<std::uint64_t>& counts = tally_->counts;
-    const auto turn = tally_->order.enter(batch.ticket);
-    keys_.insert_into(tally_->keys, batch, "count-by", [&](std::size_t, KeySet::Entry entry) {
-      if (entry.is_new) counts.reserve(entry.id + 1, entry.id)[entry.id] = 0;
-      ++counts[entry.id];
-    });
-    if (batch.stop()) context_.gate.close_from(batch.ticket.sequence + 1);
   }
 
   // A piece at a time, so that the rows never take as much memory as the keys.
@@ -157,7 +149,7 @@ class CountBy final : public TableStage {
     for (std::size_t size = 0; count < most && written_ < ranking.size() && size < kPieceBytes;
          ++count) {
       const Ranking::Entry& entry = ranking[written_++];
-      keys_.decode(tally_->keys.key(entry.id), [&](std::string_view value, Cell::Kind kind) {
+      keys_.decode(ranking.key(entry), [&](std::string_view value, Cell::Kind kind) {
         size = PackedRows::pack(batch, size, value, kind);
       });
       const fmt::format_int digits(entry.count);
@@ -170,7 +162,7 @@ class CountBy final : public TableStage {
   }
 
   FieldList fields_;
-  std::shared_ptr<Tally> tally_;
+  std::shared_ptr<KnownKeys> known_;
   StageContext context_;
   BatchKeys keys_;
   PackedRows rows_;
@@ -183,8 +175,8 @@ class CountBy final : public TableStage {
 };
 
 std::unique_ptr<Stage> make_count_by(const Step& step, const StageContext& context) {
-  return std::make_unique<CountBy>(FieldList(step.arguments[0]), std::make_shared<Tally>(context),
-                                   context);
+  return std::make_unique<CountBy>(FieldList(step.arguments[0]),
+                                   std::make_shared<KnownKeys>(context), context);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void KeySet::double_slots() {
 // Finding a key takes three loads, each of which needs the one before: its slot, its bounds and its
 // bytes. Each is started for a whole group before any is waited for.
 void KeySet::prefetch(std::span<const Hash> upcoming) const {
-  constexpr std::size_t kKeysThatStayCached = 8192;
+  constexpr std::size_t kKeysThatStayCached = 2048;
   if (size_ < kKeysThatStayCached) return;
   const std::size_t count = std::min(kGroup, upcoming.size());
   for (const Hash later : upcoming.subspan(count, std::min(kGroup, upcoming.size() - count))) {

@@ -1,7 +1,9 @@
 #include "steps/keys.hpp"
 
 #include <cstring>
+#include <numeric>
 
+#include "base/error.hpp"
 #include "table/escapes.hpp"
 
 namespace linemill {
@@ -18,7 +20,11 @@ BatchKeys::BatchKeys(Budget& budget)
       bounds_(budget),
       no_endings_(budget),
       hashes_(budget),
-      scratch_(budget) {}
+      scratch_(budget),
+      new_(budget),
+      indexes_(budget),
+      sorted_hashes_(budget),
+      ids_(budget) {}
 
 void BatchKeys::use_fields(const Layout& layout, const Selection& selection) {
   const RowFormat& format = row_format(layout);
@@ -33,7 +39,57 @@ void BatchKeys::read(Batch& batch) {
     keys_ = batch.lines();
   }
   KeySet::Hash* const hashes = hashes_.reserve(keys_.count);
-  for (std::size_t i = 0; i < keys_.count; ++i) hashes[i] = KeySet::hash(keys_.content(i));
+  std::size_t next[KnownKeys::kShards] = {};
+  for (std::size_t i = 0; i < keys_.count; ++i) {
+    ++next[(hashes[i] = KeySet::hash(keys_.content(i))) % KnownKeys::kShards];
+  }
+  std::inclusive_scan(std::begin(next), std::end(next), shard_stops_);
+  std::exclusive_scan(std::begin(next), std::end(next), next, std::size_t{0});
+  std::uint32_t* const indexes = indexes_.reserve(keys_.count);
+  KeySet::Hash* const sorted = sorted_hashes_.reserve(keys_.count);
+  for (std::size_t i = 0; i < keys_.count; ++i) {
+    const std::size_t at = next[hashes[i] % KnownKeys::kShards]++;
+    indexes[at] = i;
+    sorted[at] = hashes[i];
+  }
+  ids_.reserve(keys_.count);
+  std::memset(new_.reserve(keys_.count), 0, keys_.count);
+}
+
+void BatchKeys::insert_into(KnownKeys& known, Batch& batch, std::string_view step, bool counts) {
+  for (std::size_t i = 0; i < KnownKeys::kShards; ++i) {
+    KnownKeys::Shard& shard = known.shards[i];
+    std::size_t at = i == 0 ? 0 : shard_stops_[i - 1];
+    const auto turn = shard.order.enter(batch.ticket);
+    const std::size_t before = shard.keys.size();
+    try {
+      insert_into(shard, at, shard_stops_[i], counts);
+    } catch (const Error& error) {
+      batch.stop_at({batch.place_of(indexes_[at]),
+                     fmt::format("--{} stopped after {} distinct {}: {}", step,
+                                 known.size + shard.keys.size() - before,
+                                 reader_ ? "keys" : "records", error.what()),
+                     {}});
+    }
+    known.size += shard.keys.size() - before;
+    if (batch.stop()) known.gate.close_from(batch.ticket.sequence + 1);
+  }
+}
+
+// `at` is left at the key that could not be added, if any.
+void BatchKeys::insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_t end,
+                            bool counts) {
+  const std::size_t first = at;
+  const KeySet::Hash* const hashes = sorted_hashes_.data() + first;
+  shard.keys.for_each_prefetched({hashes, end - first}, [&](std::size_t i) {
+    const std::uint32_t index = indexes_[at = first + i];
+    const auto [id, is_new] = shard.keys.insert(keys_.content(index), hashes[i]);
+    new_[index] = is_new ? 1 : 0;
+    ids_[at] = id;
+    if (counts && is_new) shard.counts.reserve(id + 1, id)[id] = 0;
+  });
+  // In a loop of their own, these misses of the cache overlap.
+  for (std::size_t i = first; counts && i < end; ++i) ++shard.counts[ids_[i]];
 }
 
 void BatchKeys::read_fields(Batch& batch) {
@@ -85,14 +141,6 @@ void BatchKeys::decode(std::string_view key,
     use(value, tag == kText ? Cell::text : tag == kLiteral ? Cell::json_literal : Cell::missing);
     value.clear();
   }
-}
-
-void BatchKeys::give_up(Batch& batch, std::size_t index, std::string_view step, std::size_t count,
-                        const Error& error) const {
-  batch.stop_at({batch.place_of(index),
-                 fmt::format("--{} stopped after {} distinct {}: {}", step, count,
-                             reader_ ? "keys" : "records", error.what()),
-                 {}});
 }
 
 }  // namespace linemill

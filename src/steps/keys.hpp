@@ -1,21 +1,36 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 
-#include "base/error.hpp"
 #include "steps/key_set.hpp"
 #include "steps/stage.hpp"
 #include "table/row_format.hpp"
 
 namespace linemill {
 
-// The keys that a step has met, shared by its forks.
+// The keys that a step has met, shared by its forks. They are spread over several sets by their
+// hash, and a batch takes its turn at one after another, so that as many workers can be at work.
 struct KnownKeys {
-  explicit KnownKeys(const StageContext& context) : order(context.gate), keys(context.budget) {}
+  static constexpr std::size_t kShards = 8;
 
-  Turnstile order;
-  KeySet keys;
+  struct Shard {
+    explicit Shard(const StageContext& context)
+        : order(context.gate), keys(context.budget), counts(context.budget) {}
+
+    Turnstile order;
+    KeySet keys;
+    Buffer<std::uint64_t> counts;  // by the key's id, for a step that counts
+  };
+
+  explicit KnownKeys(const StageContext& context) : gate(context.gate) {
+    while (shards.size() < kShards) shards.emplace_back(context);
+  }
+
+  Gate& gate;
+  std::deque<Shard> shards;
+  std::atomic<std::size_t> size = 0;
 };
 
 // One worker's keys for a batch: whole records, or the values of some fields. Keys of several
@@ -30,20 +45,11 @@ class BatchKeys {
   // Finds and hashes the keys, which needs no turn. Rejected records leave the batch.
   void read(Batch& batch);
 
-  // In a turn: adds the keys, and calls `visit(index, entry)` for each. If memory runs out, stops
-  // the job there with a message that says how far `step` got.
-  template <class Visit>
-  void insert_into(KeySet& set, Batch& batch, std::string_view step, Visit visit) {
-    std::size_t at = 0;
-    try {
-      set.for_each_prefetched({hashes_.data(), keys_.count}, [&](std::size_t i) {
-        at = i;
-        visit(i, set.insert(keys_.content(i), hashes_[i]));
-      });
-    } catch (const Error& error) {
-      give_up(batch, at, step, set.size(), error);
-    }
-  }
+  // Adds the keys, and with `counts` counts them. If memory runs out, stops the job there with a
+  // message that says how far `step` got.
+  void insert_into(KnownKeys& known, Batch& batch, std::string_view step, bool counts);
+  // Whether that met this record's key for the first time.
+  bool was_new(std::size_t index) const { return new_[index] != 0; }
 
   // Calls `use(value, kind)` for each field of a key.
   void decode(std::string_view key,
@@ -52,8 +58,7 @@ class BatchKeys {
  private:
   void read_fields(Batch& batch);
   std::size_t append(std::size_t size, const Cell& cell);
-  void give_up(Batch& batch, std::size_t index, std::string_view step, std::size_t count,
-               const Error& error) const;
+  void insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_t end, bool counts);
 
   Budget& budget_;
   std::unique_ptr<RowReader> reader_;
@@ -64,6 +69,13 @@ class BatchKeys {
   Buffer<std::uint8_t> no_endings_;
   Buffer<KeySet::Hash> hashes_;
   Buffer<char> scratch_;
+  Buffer<std::uint8_t> new_;
+
+  // In the order of their shards.
+  std::size_t shard_stops_[KnownKeys::kShards] = {};
+  Buffer<std::uint32_t> indexes_;
+  Buffer<KeySet::Hash> sorted_hashes_;
+  Buffer<KeySet::Id> ids_;
 };
 
 }  // namespace linemill

@@ -13,8 +13,7 @@ class Unique final : public TableStage {
       : fields_(std::move(fields)),
         known_(std::move(known)),
         context_(context),
-        keys_(context.budget),
-        kept_(context.budget) {}
+        keys_(context.budget) {}
 
   std::unique_ptr<Stage> fork() const override {
     return std::make_unique<Unique>(fields_, known_, context_);
@@ -29,24 +28,14 @@ class Unique final : public TableStage {
 
   void process(Batch& batch) override {
     keys_.read(batch);
-    std::uint32_t* const kept = kept_.reserve(batch.size());
-    std::size_t count = 0;
-    auto turn = known_->order.enter(batch.ticket);
-    keys_.insert_into(known_->keys, batch, fields_ ? "unique-by" : "unique",
-                      [&](std::size_t i, KeySet::Entry entry) {
-                        kept[count] = i;
-                        count += entry.is_new ? 1 : 0;
-                      });
-    if (batch.stop()) context_.gate.close_from(batch.ticket.sequence + 1);
-    turn.reset();
-    batch.keep_only(kept, count);
+    keys_.insert_into(*known_, batch, fields_ ? "unique-by" : "unique", false);
+    batch.keep_if([&](std::size_t index) { return keys_.was_new(index); });
   }
 
   std::optional<FieldList> fields_;
   std::shared_ptr<KnownKeys> known_;
   StageContext context_;
   BatchKeys keys_;
-  Buffer<std::uint32_t> kept_;
 };
 
 std::unique_ptr<Stage> make_unique_stage(const Step& step, const StageContext& context) {

@@ -53,10 +53,12 @@ class DelimitedWriter final : public RowWriter {
   void write_joined(Batch& batch, RowReader& reader, Append append) {
     write_rows(batch, reader, style_,
                [&, joiner = std::string_view(joiner_)](std::size_t, Row row, LineWriter& out) {
-                 for (std::size_t i = 0; i < row.size(); ++i) {
-                   if (i > 0) append_joiner(joiner, out);
-                   append(row[i], row.size() == 1, out);
+                 if (row.empty()) return;
+                 for (const Cell& cell : row.first(row.size() - 1)) {
+                   append(cell, false, out);
+                   append_joiner(joiner, out);
                  }
+                 append(row.back(), row.size() == 1, out);
                });
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -10,24 +11,40 @@
 // append(std::string_view) and push_back(char).
 namespace linemill {
 
+// Cells are short, so they are searched inline, with the 16-byte vectors that every CPU has, rather
+// than by a call to a kernel.
+using Bytes16 = std::uint8_t __attribute__((vector_size(16)));
+
+inline Bytes16 load16(const char* from) {
+  Bytes16 bytes;
+  std::memcpy(&bytes, from, sizeof bytes);
+  return bytes;
+}
+
+// The first lane of a comparison's result that is true, or 16.
+template <class Comparison>
+std::size_t first_set(Comparison lanes) {
+#ifdef __SSE2__
+  using Chars16 = char __attribute__((vector_size(16)));
+  return __builtin_ctz(__builtin_ia32_pmovmskb128(std::bit_cast<Chars16>(lanes)) | 1U << 16);
+#else
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(lanes);
+  return (std::countr_zero(halves[0]) + (halves[0] == 0 ? std::countr_zero(halves[1]) : 0)) / 8;
+#endif
+}
+
 // The offset of the first `a`, `b` or, with kControls, control byte; the text's size if there is
-// none. Cells are short, so this takes eight bytes at a time inline rather than call a kernel.
+// none.
 template <bool kControls = true>
-std::size_t find_special(std::string_view text, char a, char b) {
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  const auto below = [](std::uint64_t word, std::uint8_t limit) {
-    return (word - kOnes * limit) & ~word;
-  };
-  for (std::size_t at = 0; at < text.size(); at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, 8);
-    std::uint64_t found = below(word ^ kOnes * static_cast<std::uint8_t>(a), 1) |
-                          below(word ^ kOnes * static_cast<std::uint8_t>(b), 1);
-    if (kControls) found |= below(word, 0x20);
-    found &= kOnes << 7;
-    if (found != 0) return std::min(at + std::countr_zero(found) / 8, text.size());
+[[gnu::always_inline]] inline std::size_t find_special(std::string_view text, char a, char b) {
+  for (std::size_t at = 0;; at += sizeof(Bytes16)) {
+    const Bytes16 bytes = load16(text.data() + at);
+    auto special =
+        (bytes == static_cast<std::uint8_t>(a)) | (bytes == static_cast<std::uint8_t>(b));
+    if (kControls) special |= bytes < 0x20;
+    const std::size_t found = std::min(first_set(special), text.size() - at);
+    if (found < sizeof(Bytes16)) return at + found;
   }
-  return text.size();
 }
 
 // Appends `text`, leaving each byte that find_special() stops at to `escape(byte)`.

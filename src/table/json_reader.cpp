@@ -1,188 +1,15 @@
-// simdjson's On-Demand parser checks only what it is asked for, so the walk here visits every
-// value. Its DOM would check all, but keeps no written text and refuses numbers beyond 64 bits.
-
-#include <simdjson.h>
-
 #include <algorithm>
-#include <charconv>
 #include <unordered_set>
 
-#include "base/error.hpp"
-#include "table/escapes.hpp"
+#include "simd/utf8.hpp"
 #include "table/json.hpp"
-#include "table/json_paths.hpp"
+#include "table/json_walker.hpp"
 
 namespace linemill {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
+using namespace json;
 using Node = JsonPaths::Node;
-
-static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
-
-constexpr std::size_t kDeepest = 1000;
-
-bool is_space(char byte) {
-  return static_cast<unsigned char>(byte) <= ' ';
-}
-
-const char* before_spaces(const char* end) {
-  while (is_space(end[-1])) --end;
-  return end;
-}
-
-bool is_number(const char* at, const char* end) {
-  const auto digits = [&] {
-    const char* const first = at;
-    while (at != end && *at >= '0' && *at <= '9') ++at;
-    return at != first;
-  };
-  const auto take = [&](char a, char b) {
-    return at != end && (*at == a || *at == b) && ++at != nullptr;
-  };
-  take('-', '-');
-  if (!take('0', '0') && !digits()) return false;
-  if (take('.', '.') && !digits()) return false;
-  if (take('e', 'E')) {
-    take('+', '-');
-    if (!digits()) return false;
-  }
-  return at == end;
-}
-
-// Checks one record and tells `Visitor` of the members that the paths lead to.
-//   found(node, depth, member_start, cell)
-//   unwanted(key), for a key of the record itself that no path goes through
-template <class Visitor>
-class Walker {
- public:
-  Walker(const JsonPaths& paths, Visitor& visitor, Budget& budget)
-      : paths_(paths), visitor_(visitor), budget_(budget), key_(budget) {}
-  ~Walker() { budget_.refund(charged_); }
-
-  // Returns what is wrong with the record, if anything.
-  std::string_view walk(std::string_view record) {
-    if (record.size() > parser_.capacity()) make_room(record.size());
-    const auto error =
-        parser_.iterate(record.data(), record.size(), record.size() + kPadding).get(document_);
-    if (error == simdjson::UTF8_ERROR) return "the record is not UTF-8; name its --encoding";
-    has_escapes_ = record.find('\\') != std::string_view::npos;
-    too_deep_ = false;
-    ondemand::json_type type{};
-    if (error == simdjson::SUCCESS && document_.type().get(type) == simdjson::SUCCESS) {
-      is_object = type == ondemand::json_type::object;
-      if (!is_object && type != ondemand::json_type::array)
-        return "the record is not a JSON object";
-      const Node* const root = &paths_.root();
-      const bool valid =
-          is_object ? walk_object(document_, root, 1) : walk_array(document_, root, 1);
-      if (valid && document_.current_location().error() == simdjson::OUT_OF_BOUNDS) return {};
-    }
-    return too_deep_ ? "the record is nested more than 1000 deep" : "the record is not valid JSON";
-  }
-
-  bool is_object = false;
-
- private:
-  void make_room(std::size_t size) {
-    // The parser's index takes at most four bytes for each of the record's.
-    size += size / 4;
-    budget_.charge(4 * size);
-    budget_.refund(std::exchange(charged_, 4 * size));
-    if (parser_.allocate(size) != simdjson::SUCCESS) fail("the system has no memory left");
-  }
-
-  template <class Holder>
-  bool walk_object(Holder& holder, const Node* node, std::size_t depth) {
-    ondemand::object object;
-    if (holder.get_object().get(object) != simdjson::SUCCESS) return false;
-    std::size_t position = 0;
-    for (auto member : object) {
-      if (member.error() != simdjson::SUCCESS) return false;
-      ondemand::field& field = member.value_unsafe();
-      const char* const name = field.key().raw();
-      const Node* child = nullptr;
-      if (node != nullptr || has_escapes_) {
-        const char* const colon = before_spaces(field.value().raw_json_token().data()) - 1;
-        std::string_view key(name, before_spaces(colon) - 1 - name);
-        if (has_escapes_) {
-          if (!has_valid_json_escapes(key)) return false;
-          key = Cell::of({name - 1, key.size() + 2}, Cell::json_string).value(key_);
-        }
-        if (node != nullptr) child = paths_.follow(*node, key, position++);
-        if (child == nullptr && depth == 1) visitor_.unwanted(key);
-      }
-      if (!walk_value(field.value(), child, name - 1, depth)) return false;
-    }
-    return true;
-  }
-
-  template <class Holder>
-  bool walk_array(Holder& holder, const Node* node, std::size_t depth) {
-    ondemand::array array;
-    if (holder.get_array().get(array) != simdjson::SUCCESS) return false;
-    std::size_t position = 0;
-    for (auto element : array) {
-      if (element.error() != simdjson::SUCCESS) return false;
-      const Node* child = nullptr;
-      if (node != nullptr) {
-        char digits[20];
-        const char* const end = std::to_chars(digits, std::end(digits), position).ptr;
-        child = paths_.follow(*node, {digits, static_cast<std::size_t>(end - digits)}, position);
-        ++position;
-      }
-      ondemand::value& value = element.value_unsafe();
-      if (!walk_value(value, child, value.raw_json_token().data(), depth)) return false;
-    }
-    return true;
-  }
-
-  [[gnu::always_inline]] bool walk_value(ondemand::value& value, const Node* node,
-                                         const char* member, std::size_t depth) {
-    // From the value's first byte up to the next token.
-    const std::string_view token = value.raw_json_token();
-    const char* const start = token.data();
-    const char* end = start + token.size();
-    Cell::Kind kind = Cell::json_literal;
-    if (*start == '"') {
-      if (value.get_raw_json_string().error() != simdjson::SUCCESS) return false;
-      if (has_escapes_ && !has_valid_json_escapes(token)) return false;
-      kind = Cell::json_string;
-    } else if (*start == '{' || *start == '[') {
-      if (!walk_nested(value, *start == '{', node, depth + 1)) return false;
-      if (document_.current_location().get(end) != simdjson::SUCCESS) return false;
-    } else if (token.empty()) {
-      return false;
-    } else if (const std::string_view word(start, before_spaces(end) - start); word == "null") {
-      kind = Cell::json_null;
-    } else if (!is_number(start, start + word.size()) && word != "true" && word != "false") {
-      return false;
-    }
-    if (node != nullptr && !node->fields.empty()) {
-      const auto size = static_cast<std::size_t>(before_spaces(end) - start);
-      visitor_.found(*node, depth, member, Cell::of({start, size}, kind));
-    }
-    return true;
-  }
-
-  [[gnu::noinline]] bool walk_nested(ondemand::value& value, bool object, const Node* node,
-                                     std::size_t depth) {
-    too_deep_ = depth > kDeepest;
-    if (too_deep_) return false;
-    if (node != nullptr && node->is_leaf()) node = nullptr;
-    return object ? walk_object(value, node, depth) : walk_array(value, node, depth);
-  }
-
-  const JsonPaths& paths_;
-  Visitor& visitor_;
-  Budget& budget_;
-  std::size_t charged_ = 0;
-  ondemand::parser parser_;
-  ondemand::document document_;
-  Buffer<char> key_;
-  bool has_escapes_ = false;
-  bool too_deep_ = false;
-};
 
 class JsonReader final : public RowReader {
  public:
@@ -196,6 +23,7 @@ class JsonReader final : public RowReader {
   // Where a path can be read in two ways, the one through fewer objects wins: a key that has a dot.
   // Of equal keys, the last wins.
   void found(const Node& node, std::size_t depth, const char* member, const Cell& cell) {
+    if (learning_) findings_.push_back({&node, depth, member, cell.written()});
     for (const std::uint32_t field : node.fields) {
       if (depth > depths_[field]) continue;
       depths_[field] = depth;
@@ -205,6 +33,10 @@ class JsonReader final : public RowReader {
         row_[field] = cell;
       }
     }
+  }
+
+  void scalar(std::string_view token) {
+    if (learning_) scalars_.emplace_back(token.data(), before_spaces(token.data() + token.size()));
   }
 
   void unwanted(std::string_view key) {
@@ -221,7 +53,64 @@ class JsonReader final : public RowReader {
     std::size_t depth;
   };
 
+  struct Finding {
+    const Node* node;
+    std::size_t depth;
+    const char* member;
+    std::string_view value;
+  };
+
+  // A shape, and what the walk found in the record that had it.
+  struct Known {
+    struct Place {
+      const Node* node;
+      std::size_t depth;
+      JsonShape::Point member, start, end;
+    };
+    JsonShape shape;
+    std::vector<Place> places;
+  };
+
+  // Trying a shape costs a point and a match earns several, so that a file whose records all differ
+  // soon goes straight to the parser, and tries again only now and then.
+  bool recall(std::string_view record) {
+    constexpr int kMatch = 8;
+    constexpr int kMostCredit = 256;
+    for (std::size_t i = 0; i < known_.size() && credit_ > 0; ++i, --credit_) {
+      if (!known_[i]->shape.matches(record)) continue;
+      const JsonShape& shape = known_[i]->shape;
+      for (const Known::Place& place : known_[i]->places) {
+        const std::string_view value(shape.at(place.start), shape.at(place.end));
+        const Cell::Kind kind = value[0] == '"'   ? Cell::json_string
+                                : value[0] == 'n' ? Cell::json_null
+                                                  : Cell::json_literal;
+        found(*place.node, place.depth, shape.at(place.member), Cell::of(value, kind));
+      }
+      if (i > 0) std::swap(known_[i], known_[i - 1]);
+      credit_ = std::min(credit_ + kMatch, kMostCredit);
+      return true;
+    }
+    return false;
+  }
+
+  void learn(std::string_view record) {
+    constexpr std::size_t kMostShapes = 8;
+    if (known_.size() < kMostShapes) known_.push_back(std::make_unique<Known>());
+    auto& [shape, places] = *known_.back();
+    shape.learn(record, scalars_);
+    places.clear();
+    for (const auto& [node, depth, member, value] : findings_) {
+      places.push_back({node, depth, shape.point_of(member), shape.point_of(value.data()),
+                        shape.point_of(value.data() + value.size())});
+    }
+    --credit_;
+  }
+
   void on_start() override {
+    constexpr int kCreditForABatch = 64;
+    // Asking the batch would join its records, and so move them.
+    const std::string_view text(lines_.text, lines_.text_size);
+    credit_ = simd::is_ascii(text) || simd::is_utf8(text) ? kCreditForABatch : 0;
     std::vector<Sighting>& sightings = batch_->notes.sightings;
     first_sighting_ = sightings.size();
     unseen_ = selection_.is_all || lines_.count == 0 ? 0 : selection_.names.size();
@@ -252,8 +141,16 @@ class JsonReader final : public RowReader {
   bool parse(std::size_t index, std::string_view record) {
     std::fill(depths_.begin(), depths_.end(), kNotFound);
     members_.clear();
+    if (recall(record)) return true;
+
+    constexpr std::size_t kLongestLearnt = 256 * 1024;
     new_key_.reset();
-    if (const std::string_view fault = walker_.walk(record); !fault.empty()) {
+    scalars_.clear();
+    findings_.clear();
+    learning_ = credit_ > 0 && record.size() <= kLongestLearnt;
+    const std::string_view fault = walker_.walk(record);
+    const bool learns = std::exchange(learning_, false);
+    if (!fault.empty()) {
       batch_->reject(index, fault);
       if (!selection_.invert) std::fill_n(row_, depths_.size(), Cell::absent(Cell::missing));
     } else if (selection_.is_all && !walker_.is_object) {
@@ -263,6 +160,7 @@ class JsonReader final : public RowReader {
                      fmt::format("the first record had no key '{}'; name the columns with --fields",
                                  *new_key_));
     } else {
+      if (learns) learn(record);
       return true;
     }
     return false;
@@ -305,11 +203,18 @@ class JsonReader final : public RowReader {
   std::optional<std::string> new_key_;
   std::size_t first_sighting_ = 0;
   std::size_t unseen_ = 0;
+
+  std::vector<std::unique_ptr<Known>> known_;  // the commonest first
+  int credit_ = 0;
+  bool learning_ = false;
+  std::vector<std::string_view> scalars_;
+  std::vector<Finding> findings_;
 };
 
 struct KeyCollector {
   void found(const Node& /*node*/, std::size_t /*depth*/, const char* /*member*/,
              const Cell& /*cell*/) {}
+  void scalar(std::string_view /*token*/) {}
   void unwanted(std::string_view key) {
     if (seen.emplace(key).second) keys.emplace_back(key);
   }

@@ -6,8 +6,10 @@
 namespace linemill {
 
 // The loop of every RowWriter: `write(index, row, out)` appends the content of each new record.
+// It is flattened so that the writer's cursor stays in registers.
 template <class Write>
-void write_rows(Batch& batch, RowReader& reader, const RowWriter::Style& style, Write write) {
+[[gnu::flatten]] void write_rows(Batch& batch, RowReader& reader, const RowWriter::Style& style,
+                                 Write write) {
   reader.start(batch);
   if (style.keep_endings) {
     return rewrite_each(batch, [&](std::size_t index, std::string_view, LineWriter& out) {

@@ -45,7 +45,7 @@ EXAMPLES = [
     ("--csv --to-eol lf", 'a,b\r\n\r\n1,"\r\n"\r\n', 'a,b\n\n1,"\r\n"\n'),
     ("--csv --comment # --fields 2", '#,"\na,b\n# 1,"x\n1,"\n#2"\n', '#,"\nb\n# 1,"x\n"\n#2"\n'),
     ("--tsv --comment '##' --drop-fields Q", "##v\n#C\tQ\n1\t.\n", "##v\n#C\n1\n"),
-    ("--csv --fields ' ÄPFEL ,\"2020\",r1'", "äpfel ,2020,z\n1,2,3,\n4\n", "äpfel ,2020,z\n1,2,3\n4,,\n"),
+    ("--csv --fields ' ÄPFEL ,\"2020\",r1'", "äpfel ,2020,z\n1,2,3,\n4\n5,6,7", "äpfel ,2020,z\n1,2,3\n4,,\n5,6,7"),
     ("--csv --fields a", "a,A\n1,2\n", "a\n1\n"),
     # As spreadsheets save it.
     ("--csv --where 'sum>10' --to jsonl", "Q1\r\n\r\nTown;Sum\r\nUlm;9,5\r\n\r\nGraz;10,25\r\n", '{"Town":"Graz","Sum":"10,25"}\n'),

@@ -146,6 +146,12 @@ def some_json(random, depth=0):
     return random.choice([None, True, 0, -1.5e-9, 2**70, "", "😀", "".join(random.choices(PIECES, k=3))])
 
 
+def with_other_values(random, value):
+    if isinstance(value, dict):
+        return {key: with_other_values(random, each) for key, each in value.items()}
+    return [with_other_values(random, each) for each in value] if isinstance(value, list) else some_json(random, 3)
+
+
 def holder_of(record, path):
     """The object or array that has the path's value, and the key there."""
     if path in record:
@@ -164,6 +170,7 @@ def holder_of(record, path):
 def test_json_paths(seed):
     random = Random(seed)
     records = [some_json(random) for _ in range(random.choice([1, 5, 80]))]
+    records += [with_other_values(random, random.choice(records)) for _ in range(30)]
     spacing = random.choice([(",", ":"), (", ", ": "), (" , ", " : ")])
     text = "".join(json.dumps(each, separators=spacing, ensure_ascii=random.random() < 0.5) + "\n" for each in records)
     paths = random.sample(["a", "b", "a.b", "a.0", "b.1.a", "é\n", "0.a"], random.randint(1, 3))
@@ -196,8 +203,11 @@ def test_json_paths(seed):
 def test_damaged_json_is_rejected_exactly_when_python_refuses_it(seed):
     random = Random(seed)
     lines = []
+    # With few originals, most damaged records are checked against a shape that is already known.
+    originals = [json.dumps(some_json(random), separators=(",", ":")) for _ in range(random.choice([2, 500]))]
     for _ in range(1000):
-        line = json.dumps(some_json(random), separators=(",", ":"))
+        line = random.choice(originals)
+        lines += [line] * (len(originals) == 2)
         for _ in range(random.randint(1, 2)):
             at = random.randrange(1, len(line) + 1)
             line = line[:at] + random.choice(["", *'{}[]",:\\0-e. u', '"a":']) + line[at + random.randint(0, 2) :]
