@@ -17,7 +17,9 @@ def duckdb(query: str, options: str) -> str:
 
 def rows(scale: float) -> list[Row]:
     size = int(512 * MIB * scale)
-    tsv, csv, jsonl, log, wide = (generated(kind, size) for kind in ["tsv", "csv", "jsonl", "weblog", "thousand"])
+    tsv, csv, jsonl, log, wide = (
+        generated(kind, size) for kind in ["tsv", "csv", "jsonl", "weblog", "thousand"]
+    )
     by_count = "sort -t$'\\t' -k2,2nr -k1,1"
     return [
         row(
@@ -43,7 +45,13 @@ def rows(scale: float) -> list[Row]:
             },
             5,
         ),
-        row("where", tsv, "--tsv --where 'amount>900'", {"tsv-filter": 'tsv-filter -H --gt amount:900 "$IN"'}, 4),
+        row(
+            "where",
+            tsv,
+            "--tsv --where 'amount>900'",
+            {"tsv-filter": 'tsv-filter -H --gt amount:900 "$IN"'},
+            4,
+        ),
         row(
             "json-paths",
             jsonl,

@@ -33,7 +33,9 @@ endforeach()
 """
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if SESSION.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if SESSION.search(page.read_text())], ids=lambda page: page.name
+)
 def test_commands_print_what_the_page_says(page):
     for session in SESSION.findall(page.read_text()):
         for command, expected in COMMAND.findall(session):

@@ -45,10 +45,18 @@ EXAMPLES = [
     ("--csv --to-eol lf", 'a,b\r\n\r\n1,"\r\n"\r\n', 'a,b\n\n1,"\r\n"\n'),
     ("--csv --comment # --fields 2", '#,"\na,b\n# 1,"x\n1,"\n#2"\n', '#,"\nb\n# 1,"x\n"\n#2"\n'),
     ("--tsv --comment '##' --drop-fields Q", "##v\n#C\tQ\n1\t.\n", "##v\n#C\n1\n"),
-    ("--csv --fields ' ÄPFEL ,\"2020\",r1'", "äpfel ,2020,z\n1,2,3,\n4\n5,6,7", "äpfel ,2020,z\n1,2,3\n4,,\n5,6,7"),
+    (
+        "--csv --fields ' ÄPFEL ,\"2020\",r1'",
+        "äpfel ,2020,z\n1,2,3,\n4\n5,6,7",
+        "äpfel ,2020,z\n1,2,3\n4,,\n5,6,7",
+    ),
     ("--csv --fields a", "a,A\n1,2\n", "a\n1\n"),
     # As spreadsheets save it.
-    ("--csv --where 'sum>10' --to jsonl", "Q1\r\n\r\nTown;Sum\r\nUlm;9,5\r\n\r\nGraz;10,25\r\n", '{"Town":"Graz","Sum":"10,25"}\n'),
+    (
+        "--csv --where 'sum>10' --to jsonl",
+        "Q1\r\n\r\nTown;Sum\r\nUlm;9,5\r\n\r\nGraz;10,25\r\n",
+        '{"Town":"Graz","Sum":"10,25"}\n',
+    ),
     ("--csv --no-header --fields 2", "3,5;4,5\n", "4,5\n"),
     ("--csv --fields 2", "sep=|\na,b|c\n1,2|3\n", "sep=|\nc\n3\n"),
     ("--csv --to csv", '\ufeffsep=;\na;b\n1,5;"x"\n', '\ufeffa,b\n"1,5",x\n'),
@@ -57,8 +65,16 @@ EXAMPLES = [
     ("--csv --to jsonl", "a,b,,\n1,2,,\n3,4,,x\n", '{"a":"1","b":"2"}\n{"a":"3","b":"4","4":"x"}\n'),
     ("--csv --count-by k", '\ufeffk;v\r\n"a";1\r\na;2\r\n"b;";3', 'k;count\na;2\n"b;";1\n'),
     # Conditions.
-    ("--csv --where id=9007199254740993", "id\n9007199254740992\n9007199254740993\n", "id\n9007199254740993\n"),
-    ("--where '1>1.00000000000000000000001'", "1.00000000000000000000002\n1\n", "1.00000000000000000000002\n"),
+    (
+        "--csv --where id=9007199254740993",
+        "id\n9007199254740992\n9007199254740993\n",
+        "id\n9007199254740993\n",
+    ),
+    (
+        "--where '1>1.00000000000000000000001'",
+        "1.00000000000000000000002\n1\n",
+        "1.00000000000000000000002\n",
+    ),
     ("--where 1=01", "1\n01\n", "01\n"),
     ("--where 1=1", "1\n01\n1.0\nx\n", "1\n01\n1.0\n"),
     ("--where '1 == \"1\"'", "1\n01\n", "1\n"),
@@ -68,12 +84,20 @@ EXAMPLES = [
     ("-d , --where \"1='a||b'\"", "a||b\na\n", "a||b\n"),
     # JSON Lines.
     ("--jsonl --fields id,u.c --to csv", '{"id":1,"u":{"c":"x,y"}}\n\n{"id":2}\n', 'id,u.c\n1,"x,y"\n2,\n'),
-    ("--jsonl --fields u.c,t.1", '{"u.c":1,"u":{"c":2},"t":[0,{ }]}\r\n{}', '{"u.c":1,"t.1":{ }}\r\n{"u.c":null,"t.1":null}'),
+    (
+        "--jsonl --fields u.c,t.1",
+        '{"u.c":1,"u":{"c":2},"t":[0,{ }]}\r\n{}',
+        '{"u.c":1,"t.1":{ }}\r\n{"u.c":null,"t.1":null}',
+    ),
     ("--jsonl --drop-fields pw", '{"pw":1, "a": 2, "p\\u0077":3}\n', '{"a": 2}\n'),
     ("--jsonl --to csv", '{"a":null}\n{"a":[1, 2]}\n{}\n', 'a\n""\n"[1, 2]"\n""\n'),
     ("--jsonl --to tsv --no-header", '{"a":"\\ud83d\\ude00\\t\\ud83d"}\n', "😀\\t\ufffd\n"),
     ("--jsonl --in n --replace 1 '\"'", '{"n": 12 }\n{"n":2}\n', '{"n": "\\"2" }\n{"n":2}\n'),
-    ("--jsonl --count-by k", '{"k":1}\n{"k":"1"}\n{}\n{"k":null}\n', '{"k":null,"count":2}\n{"k":"1","count":1}\n{"k":1,"count":1}\n'),
+    (
+        "--jsonl --count-by k",
+        '{"k":1}\n{"k":"1"}\n{}\n{"k":null}\n',
+        '{"k":null,"count":2}\n{"k":"1","count":1}\n{"k":1,"count":1}\n',
+    ),
     ("--jsonl --number", '{"a":1}\n\n{ }\n', '{"n":1,"a":1}\n{"n":2 }\n'),
     ("--jsonl --count --to csv", "{}\n \n{}\n", "2\n"),
 ]
@@ -84,7 +108,12 @@ FAULTS = [
     ("--csv --count", 'a,b\n1,"x\n2,y\n3,"z"\n4,w\n', 1, "line 2: a quoted field"),
     ("--csv", 'a,b\n1,2\n3,"x"\r', 1, "line 3: a quoted field"),
     ("--csv --max-line 20", 'a,b\n1,2\n3,"x\n' + "4,5\n" * 2000, 1, "line 3: "),
-    ("--csv --where 'v>5'", 'k,v\n"a\n",12\nb,"1,200"\n', 1, "line 4: '1,200' in field v is not a number; --rejects"),
+    (
+        "--csv --where 'v>5'",
+        'k,v\n"a\n",12\nb,"1,200"\n',
+        1,
+        "line 4: '1,200' in field v is not a number; --rejects",
+    ),
     ("--csv --where 'v>5'", "k;v\na;1.200\n", 1, "line 2: '1.200' in field v may have"),
     ("--csv --where 'd>2026-01-01'", "d\n01/02/2026\n", 1, "not a date"),
     ("--tsv --fields a", "a\tb\n1\t2\t3\n", 1, "line 2: the row has 3 fields"),
@@ -101,7 +130,7 @@ FAULTS = [
     ("--jsonl --to csv", '{"a":1}\n{"b":1}\n', 1, "line 2: the first record had no key 'b'"),
     ("--jsonl --fields a", "[" * 2000 + "]" * 2000, 1, "nested"),
     ("--where '1>2 && 2<3'", "", 2, "repeat --where"),
-    ("--where '1=\"a\" || 1=\"b\"'", "", 2, "repeat --where"),
+    ('--where \'1="a" || 1="b"\'', "", 2, "repeat --where"),
     ("--where 1", "", 2, "FIELD OP VALUE"),
     ("--where '1-2=x'", "a\n", 2, "more than one field"),
     ("--in 1 --count", "", 2, "--keep to --trim"),
@@ -132,14 +161,22 @@ def test_names_choose_the_formats():
 
 
 def test_several_inputs_give_one_header():
-    files = [write("0.csv", b""), write("1.csv", b"a,b"), write("2.csv", b'"a",b\r\n1,2'), write("3.csv", b"a,b\n3,4\n")]
+    files = [
+        write("0.csv", b""),
+        write("1.csv", b"a,b"),
+        write("2.csv", b'"a",b\r\n1,2'),
+        write("3.csv", b"a,b\n3,4\n"),
+    ]
     assert output(*files) == b"a,b\n1,2\n3,4\n"
     assert "4.csv: line 1: the header differs from that of 1.csv" in error(*files, write("4.csv", b"b,a\n"))
 
 
 def test_where_in_takes_a_list_as_people_save_it():
     write("ids", b"\xef\xbb\xbf2\r\n\r\nx y\r\n")
-    assert output("--csv", "--where-in", "k", "ids", stdin=b'k,v\n1,a\n"2",b\n,c\nx y,d\n') == b'k,v\n"2",b\nx y,d\n'
+    assert (
+        output("--csv", "--where-in", "k", "ids", stdin=b'k,v\n1,a\n"2",b\n,c\nx y,d\n')
+        == b'k,v\n"2",b\nx y,d\n'
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -148,7 +185,10 @@ def test_rejects_keep_bad_records_as_they_were_read(seed):
     text = b'k,v\r\n"a\n",1\r\nb,x\r\n"c"d,2\r\n\xff,3\r\ne,4,5\r\nf,6\r\ng,x\r\n'
     arguments = ["--csv", "--where", "v>0", "--in", "k", "--keep", 1, "--head", 2, "--rejects", "bad"]
     outcome = run_somehow(Random(seed), arguments, [text])
-    assert (outcome.output, outcome.message) == (b"k,v\r\na,1\r\nf,6\r\n", "linemill: 4 bad records are in bad\n")
+    assert (outcome.output, outcome.message) == (
+        b"k,v\r\na,1\r\nf,6\r\n",
+        "linemill: 4 bad records are in bad\n",
+    )
     rejects = [json.loads(line) for line in read("bad").splitlines()]
     kept = [(each["line"], each.get("record") or base64.b64decode(each["record_base64"])) for each in rejects]
     assert kept == [(4, "b,x"), (5, '"c"d,2'), (6, b"\xff,3"), (7, "e,4,5")]
@@ -178,13 +218,18 @@ def test_keys_past_the_memory_limit_end_with_a_message():
 
 def test_a_cell_larger_than_a_block_and_a_thousand_columns():
     cell = b'"' + b'line,""\n' * 1_000_000 + b'"'
-    assert output("--csv", "--fields", "b,a", stdin=b"a,b\n1," + cell + b"\n2,3\n") == b"b,a\n" + cell + b",1\n3,2\n"
+    assert (
+        output("--csv", "--fields", "b,a", stdin=b"a,b\n1," + cell + b"\n2,3\n")
+        == b"b,a\n" + cell + b",1\n3,2\n"
+    )
     wide = "".join(",".join(f"{prefix}{i}" for i in range(1000)) + "\n" for prefix in "cxy").encode()
     assert output("--jsonl", "--to", "csv", stdin=output("--csv", "--to", "jsonl", stdin=wide)) == wide
 
 
 def test_a_slow_table_is_answered_after_twenty_rows():
-    with subprocess.Popen(["linemill", "--csv", "--fields", "b"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        ["linemill", "--csv", "--fields", "b"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
         process.stdin.write(b"a,b\n" + b"1,2\n" * 19)
         process.stdin.flush()
         assert process.stdout.read(40) == b"b\n" + b"2\n" * 19

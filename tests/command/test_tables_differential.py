@@ -15,18 +15,46 @@ from support import output, read
 
 NAMES = ["id", "amount", "city", "note", "Größe", "a b", "x.y", "last"]
 PIECES = ["a", "bc", "é", "大", " ", "0123456789" * 7, ",", ";", '"', '""', "\n", "\r\n", "\\", "\t", "\0"]
-NUMBERS = ["0", "-0", "7", "007", "7.0", "-12.5", "1e2", "100", ".5", "9007199254740993", "9007199254740992", "", "NA"]
-OPERATORS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+NUMBERS = [
+    "0",
+    "-0",
+    "7",
+    "007",
+    "7.0",
+    "-12.5",
+    "1e2",
+    "100",
+    ".5",
+    "9007199254740993",
+    "9007199254740992",
+    "",
+    "NA",
+]
+OPERATORS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def some_rows(random, width, forbidden=""):
-    pieces = [piece for piece in random.sample(PIECES, random.randint(2, 8)) if not set(piece) & set(forbidden)] or ["q"]
+    pieces = [
+        piece for piece in random.sample(PIECES, random.randint(2, 8)) if not set(piece) & set(forbidden)
+    ] or ["q"]
 
     def cell():
-        return "".join(random.choices(pieces, k=random.choice([0, 1, 1, 2, 5, 40 * (random.random() < 0.05)])))
+        return "".join(
+            random.choices(pieces, k=random.choice([0, 1, 1, 2, 5, 40 * (random.random() < 0.05)]))
+        )
 
     count = random.choice([0, 1, 3, 30, 150])
-    return [[f"r{random.randrange(9)}", random.choice(NUMBERS), *(cell() for _ in range(width - 2))] for _ in range(count)]
+    return [
+        [f"r{random.randrange(9)}", random.choice(NUMBERS), *(cell() for _ in range(width - 2))]
+        for _ in range(count)
+    ]
 
 
 def as_csv(random, rows, separator, ending):
@@ -47,7 +75,10 @@ def some_step(random, names, rows):
     """The step's arguments, and the columns and rows after it."""
     some = random.sample(range(len(names)), random.randint(1, min(len(names), 3)))
     listed = ",".join(random.choice([names[i], str(i + 1), f"r{len(names) - i}"]) for i in some)
-    first, kind = some[0], random.choice(["fields", "drop", "where", "search", "in", "unique", "count", "head"])
+    first, kind = (
+        some[0],
+        random.choice(["fields", "drop", "where", "search", "in", "unique", "count", "head"]),
+    )
 
     def picked(row, indexes):
         return [row[i] for i in indexes]
@@ -60,9 +91,17 @@ def some_step(random, names, rows):
     if kind == "where" and "amount" in names:
         at, spelling = names.index("amount"), random.choice(list(OPERATORS))
         value = random.choice(["7", "0", "100.0", "9007199254740993", "-12.5"])
-        return ["--where", f"amount {spelling}{value}"], names, [row for row in rows if holds(row[at], spelling, value)]
+        return (
+            ["--where", f"amount {spelling}{value}"],
+            names,
+            [row for row in rows if holds(row[at], spelling, value)],
+        )
     if kind == "search":
-        return ["--where", f'{names[first]}!~[a"]'], names, [row for row in rows if not set(row[first]) & set('a"')]
+        return (
+            ["--where", f'{names[first]}!~[a"]'],
+            names,
+            [row for row in rows if not set(row[first]) & set('a"')],
+        )
     if kind == "in":
         changed = [[*row[:first], row[first].replace("a", '",'), *row[first + 1 :]] for row in rows]
         return ["--in", names[first], "--replace", "a", '",'], names, changed
@@ -74,7 +113,11 @@ def some_step(random, names, rows):
     if kind == "count" and "count" not in names:
         counts = Counter(tuple(picked(row, some)) for row in rows)
         ranked = sorted(counts.items(), key=lambda item: (-item[1], [cell.encode() for cell in item[0]]))
-        return ["--count-by", listed], [*picked(names, some), "count"], [[*key, str(count)] for key, count in ranked]
+        return (
+            ["--count-by", listed],
+            [*picked(names, some), "count"],
+            [[*key, str(count)] for key, count in ranked],
+        )
     return ["--head", 20], names, rows[:20]
 
 
@@ -83,8 +126,13 @@ def test_delimited_tables(seed):
     random = Random(seed)
     names = NAMES[: random.randint(3, len(NAMES))]
     ending = random.choice(["\n", "\n", "\r\n"])
-    kind, separator = random.choice([("csv", ","), ("csv", ","), ("csv", "|"), ("tsv", "\t"), ("plain", "::")])
-    tables = [some_rows(random, len(names), "" if kind == "csv" else "\t\r\n") for _ in range(random.choice([1, 1, 3]))]
+    kind, separator = random.choice(
+        [("csv", ","), ("csv", ","), ("csv", "|"), ("tsv", "\t"), ("plain", "::")]
+    )
+    tables = [
+        some_rows(random, len(names), "" if kind == "csv" else "\t\r\n")
+        for _ in range(random.choice([1, 1, 3]))
+    ]
     if kind == "csv":
         texts = [as_csv(random, [names, *rows], separator, ending) for rows in tables]
     else:
@@ -103,9 +151,15 @@ def test_delimited_tables(seed):
 
     text = outcome.output.removeprefix(reference.MARK).decode()
     if to == "jsonl":
-        found = [names, *([record[name] for name in names] for record in map(json.loads, text.split("\n")[:-1]))]
+        found = [
+            names,
+            *([record[name] for name in names] for record in map(json.loads, text.split("\n")[:-1])),
+        ]
     elif to == "csv" or kind == "csv":
-        found = [row or [""] for row in csv.reader(io.StringIO(text, newline=""), delimiter="," if to else separator)]
+        found = [
+            row or [""]
+            for row in csv.reader(io.StringIO(text, newline=""), delimiter="," if to else separator)
+        ]
     else:
         found = [content.decode().split(separator) for content, _ in reference.records(text.encode())]
     # A last record that is empty and has no ending leaves no trace.
@@ -116,7 +170,9 @@ def test_delimited_tables(seed):
 def test_any_mix_of_quotes_is_cut_into_the_records_that_python_finds(seed):
     random = Random(seed)
     weights = [random.random() ** 3 for _ in range(7)]
-    text = "".join(random.choices(['"', '""', ",", "\n", "a", "b" * 60, '",'], weights, k=random.choice([30, 600])))
+    text = "".join(
+        random.choices(['"', '""', ",", "\n", "a", "b" * 60, '",'], weights, k=random.choice([30, 600]))
+    )
     text = "x\n" + text + '\nend"\n'
     records = list(csv.reader(io.StringIO(text, newline="")))
     arguments = ["--csv", "-d", ",", "--no-header", "--rejects", "bad", "--to", "jsonl"]
@@ -137,7 +193,9 @@ def test_any_mix_of_quotes_is_cut_into_the_records_that_python_finds(seed):
 
 
 def some_json(random, depth=0):
-    kind = random.choice(["object"] if depth == 0 else ["object", "array", "leaf", "leaf"] if depth < 3 else ["leaf"])
+    kind = random.choice(
+        ["object"] if depth == 0 else ["object", "array", "leaf", "leaf"] if depth < 3 else ["leaf"]
+    )
     if kind == "object":
         keys = random.sample(["a", "b", "0", "é\n", "a.b"], random.randint(0, 4))
         return {key: some_json(random, depth + 1) for key in keys if depth == 0 or key != "a.b"}
@@ -149,7 +207,11 @@ def some_json(random, depth=0):
 def with_other_values(random, value):
     if isinstance(value, dict):
         return {key: with_other_values(random, each) for key, each in value.items()}
-    return [with_other_values(random, each) for each in value] if isinstance(value, list) else some_json(random, 3)
+    return (
+        [with_other_values(random, each) for each in value]
+        if isinstance(value, list)
+        else some_json(random, 3)
+    )
 
 
 def holder_of(record, path):
@@ -161,7 +223,9 @@ def holder_of(record, path):
     for part in path.split("."):
         value = value[key]
         key = int(part) if isinstance(value, list) and part.isdigit() else part
-        if key not in (range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()):
+        if key not in (
+            range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
+        ):
             return None, None
     return value, key
 
@@ -172,11 +236,15 @@ def test_json_paths(seed):
     records = [some_json(random) for _ in range(random.choice([1, 5, 80]))]
     records += [with_other_values(random, random.choice(records)) for _ in range(30)]
     spacing = random.choice([(",", ":"), (", ", ": "), (" , ", " : ")])
-    text = "".join(json.dumps(each, separators=spacing, ensure_ascii=random.random() < 0.5) + "\n" for each in records)
+    text = "".join(
+        json.dumps(each, separators=spacing, ensure_ascii=random.random() < 0.5) + "\n" for each in records
+    )
     paths = random.sample(["a", "b", "a.b", "a.0", "b.1.a", "é\n", "0.a"], random.randint(1, 3))
     step = random.choice(["--fields", "--drop-fields"])
     to_csv = step == "--fields" and random.random() < 0.5
-    outcome = run_somehow(random, ["--jsonl", step, ",".join(paths), *["--to", "csv"] * to_csv], [text.encode()])
+    outcome = run_somehow(
+        random, ["--jsonl", step, ",".join(paths), *["--to", "csv"] * to_csv], [text.encode()]
+    )
     assert outcome.status == 0, outcome.strategy
 
     places = [[holder_of(record, path) for path in paths] for record in records]
@@ -210,7 +278,11 @@ def test_damaged_json_is_rejected_exactly_when_python_refuses_it(seed):
         lines += [line] * (len(originals) == 2)
         for _ in range(random.randint(1, 2)):
             at = random.randrange(1, len(line) + 1)
-            line = line[:at] + random.choice(["", *'{}[]",:\\0-e. u', '"a":']) + line[at + random.randint(0, 2) :]
+            line = (
+                line[:at]
+                + random.choice(["", *'{}[]",:\\0-e. u', '"a":'])
+                + line[at + random.randint(0, 2) :]
+            )
         lines.append(line)
 
     def is_valid(line):
@@ -227,7 +299,9 @@ def test_damaged_json_is_rejected_exactly_when_python_refuses_it(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_blanks_split_as_str_split_does(seed):
     random = Random(seed)
-    lines = ["".join(random.choices(["a", "é" * 31, " ", "\t", "  "], k=random.randint(0, 30))) for _ in range(100)]
+    lines = [
+        "".join(random.choices(["a", "é" * 31, " ", "\t", "  "], k=random.randint(0, 30))) for _ in range(100)
+    ]
     fields = random.choice(["2-", "3-r2", "1", "9,1", "r1,r3", "r3-r2", "-2,5-6"])
 
     def chosen(words):
@@ -236,10 +310,16 @@ def test_blanks_split_as_str_split_does(seed):
             ends = first or "1", (last or "r1") if dash else first
             start, stop = (reference.covered(end, len(words))[0] for end in ends)
             pads = ends[0].startswith("r") == ends[1].startswith("r")
-            yield from (words[i - 1] if 0 < i <= len(words) else "" for i in range(start, stop + 1) if pads or 0 < i <= len(words))
+            yield from (
+                words[i - 1] if 0 < i <= len(words) else ""
+                for i in range(start, stop + 1)
+                if pads or 0 < i <= len(words)
+            )
 
     outcome = run_somehow(random, ["--fields", fields], ["\n".join([*lines, ""]).encode()])
-    assert outcome.output.decode() == "".join(" ".join(chosen(line.split())) + "\n" for line in lines), outcome.strategy
+    assert outcome.output.decode() == "".join(" ".join(chosen(line.split())) + "\n" for line in lines), (
+        outcome.strategy
+    )
 
 
 @pytest.mark.parametrize("mode", [[], ["--reader-writer"], ["--processors", 2]])
@@ -252,4 +332,6 @@ def test_more_counted_rows_than_one_piece_holds(mode):
     assert output(*options, "--number", "--where", "3>0", stdin=text).decode() == "".join(rows)
     assert output(*options, "--number", "--head", 2500, stdin=text).decode() == "".join(rows[:2500])
     again = sorted(Counter(str(count) for _, count in ranked).items(), key=lambda item: (-item[1], item[0]))
-    assert output(*options, "--count-by", 2, stdin=text).decode() == "".join(f"{key} {n}\n" for key, n in again)
+    assert output(*options, "--count-by", 2, stdin=text).decode() == "".join(
+        f"{key} {n}\n" for key, n in again
+    )
