@@ -1,7 +1,9 @@
 #include "engine/ledger.hpp"
 
 #include "base/error.hpp"
+#include "format/block_framer.hpp"
 #include "format/original_records.hpp"
+#include "format/record_packer.hpp"
 
 namespace linemill {
 namespace {
@@ -29,6 +31,7 @@ void Ledger::enter(Batch& batch) {
   totals_.records_in += taken - std::min(taken, batch.rows_set_aside);
   totals_.records_out += batch.size() - batch.notes.aside_indexes.size();
   totals_.bytes_out += batch.owed_ending.size() + batch.preamble.size() + batch.text().size();
+  if (holds_binary_records(batch)) totals_.bytes_out -= batch.size();
 }
 
 void Ledger::set_prefix(Batch& batch) {
@@ -67,9 +70,9 @@ std::exception_ptr Ledger::error_of(const Batch& batch) const {
   }
   OriginalRecords records(batch);
   records.skip_to(stop.place);
-  return std::make_exception_ptr(
-      Error(fmt::format("{}: line {}: {}{}", batch.input_name,
-                        lines_before_ + records.lines_before() + 1, stop.reason, remedy)));
+  return std::make_exception_ptr(Error(
+      fmt::format("{}: {} {}: {}{}", batch.input_name, began_binary(batch) ? "record" : "line",
+                  lines_before_ + records.lines_before() + 1, stop.reason, remedy)));
 }
 
 void Ledger::add_totals(Stats& stats) const {

@@ -3,8 +3,10 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "format/block_framer.hpp"
 #include "format/original_records.hpp"
 #include "io/destination.hpp"
+#include "table/formats.hpp"
 #include "table/record_framer.hpp"
 
 namespace linemill {
@@ -15,30 +17,38 @@ class LineSource final : public Source {
   LineSource(std::vector<Input> inputs, const Job& job, Runtime& runtime)
       : inputs_(std::move(inputs)),
         encoding_(job.encoding),
+        format_(job.format),
         collects_rejects_(!job.rejects.empty()),
         checks_for_commas_(reads_fields(job)),
         runtime_(runtime),
         framing_(runtime.gate),
-        framer_(job, runtime.limits.oversize(), runtime.gate, runtime.budget) {}
+        framer_(job, runtime.limits.oversize(), runtime.gate, runtime.budget),
+        blocks_(job, runtime.limits.oversize(), runtime.gate, runtime.budget) {}
 
   std::unique_ptr<Feed> feed() override { return std::make_unique<LineFeed>(*this); }
 
  private:
   class LineFeed final : public Feed {
    public:
-    explicit LineFeed(LineSource& source) : source_(source), chunk_(source.runtime_.budget) {}
+    explicit LineFeed(LineSource& source)
+        : source_(source), chunk_(source.runtime_.budget), room_(source.runtime_.budget) {}
 
     bool next(Batch& batch) override {
-      if (oversize_turn_) chunk_.buffer.release();
+      if (oversize_turn_) {
+        chunk_.buffer.release();
+        room_.text.release();
+      }
       oversize_turn_.reset();
       RecordFramer::Arrival arrival;
       if (!source_.claim(chunk_, batch, reader_, arrival)) return false;
       if (!chunk_.filled) reader_->fill(chunk_);
-      source_.framer_.prepare(chunk_, arrival);
       batch.collects_rejects = source_.collects_rejects_;
+      const bool is_records = source_.reads_records_;
+      if (!is_records) source_.framer_.prepare(chunk_, arrival);
       {
         const auto turn = source_.framing_.enter(batch.ticket);
-        oversize_turn_ = source_.framer_.frame(chunk_, arrival, batch);
+        oversize_turn_ = is_records ? source_.blocks_.frame(chunk_, batch)
+                                    : source_.framer_.frame(chunk_, arrival, batch);
         if (source_.checks_for_commas_) source_.check_for_commas(batch);
         batch_end_ = chunk_.end_offset - source_.framer_.carried();
         if (!chunk_.damage.empty()) {
@@ -46,11 +56,17 @@ class LineSource final : public Source {
         }
         if (batch.stop()) source_.runtime_.close_after(batch.ticket.sequence);
       }
-      source_.framer_.finish(batch);
+      if (is_records) {
+        source_.blocks_.finish(batch, room_);
+      } else {
+        source_.framer_.finish(batch);
+      }
       return true;
     }
 
     void ended_early(const Batch& batch) override {
+      // No reader could go on from the middle of a record file.
+      if (source_.reads_records_) return;
       OriginalRecords records(batch);
       records.skip_to(*batch.original_used());
       // Once this lock has been ours, no later chunk is being claimed, and none will be.
@@ -61,6 +77,7 @@ class LineSource final : public Source {
    private:
     LineSource& source_;
     Chunk chunk_;
+    BlockFramer::Room room_;
     std::shared_ptr<Reader> reader_;
     std::uint64_t batch_end_ = 0;  // as an offset in the input
     Turnstile::Turn oversize_turn_{nullptr, {}};
@@ -107,6 +124,7 @@ class LineSource final : public Source {
     batch.starts_input = reader_ == nullptr;
     if (batch.starts_input) {
       OpenInput open = open_input(inputs_[current_], runtime_.read_context(), chunk, encoding_);
+      check_kind(open.is_records);
       reader_ = std::move(open.reader);
       arrival.has_mark = open.has_mark;
       arrival.is_last_input = current_ + 1 == inputs_.size();
@@ -121,8 +139,22 @@ class LineSource final : public Source {
     batch.stalled = !batch.last && !inputs_[current_].is_at_hand();
   }
 
+  void check_kind(bool is_records) {
+    const Input& input = inputs_[current_];
+    // Read as lines, a record file that has lost its first bytes would give no error.
+    if (!is_records && (format_ ? format_ : format_of_path(input.path)) == Format::records) {
+      fail("{}: is no record file, or its start is damaged; --plain reads it as text", input.name);
+    }
+    if (current_ == 0) reads_records_ = is_records;
+    if (is_records == reads_records_) return;
+    fail_usage("{} is a record file and {} is not; convert one with --to",
+               is_records ? input.name : inputs_[0].name,
+               is_records ? inputs_[0].name : input.name);
+  }
+
   const std::vector<Input> inputs_;
   const std::string encoding_;
+  const std::optional<Format> format_;
   const bool collects_rejects_;
   bool checks_for_commas_;
   Runtime& runtime_;
@@ -132,9 +164,11 @@ class LineSource final : public Source {
   std::size_t current_ = 0;
   std::shared_ptr<Reader> reader_;
   std::uint64_t next_sequence_ = 0;
+  bool reads_records_ = false;  // constant once the first chunk has been claimed
 
   Turnstile framing_;
   RecordFramer framer_;
+  BlockFramer blocks_;
 };
 
 std::optional<std::uint64_t> total_size(const std::vector<Input>& inputs) {

@@ -4,6 +4,7 @@
 #include "engine/sinks/in_place_sink.hpp"
 #include "engine/sinks/key_sink.hpp"
 #include "engine/sinks/split_sink.hpp"
+#include "format/record_packer.hpp"
 #include "io/file_writer.hpp"
 
 namespace linemill {
@@ -16,6 +17,7 @@ class FileSink final : public Sink {
         packing_(packing),
         destination_(job.output, job.sync, &runtime.aborted),
         placing_(runtime.gate),
+        bytes_(runtime.budget),
         writer_(destination_, packing, runtime.gate, runtime.budget) {
     if (!destination_.is_regular()) runtime.watch_output(destination_.file());
   }
@@ -34,13 +36,15 @@ class FileSink final : public Sink {
     explicit FileDrain(FileSink& sink)
         : sink_(sink),
           compressor_(Compressor::make(sink.packing_, sink.budget_)),
-          work_(sink.budget_) {}
+          work_(sink.budget_),
+          room_(sink.budget_) {}
 
     void write(Batch& batch) override {
       using enum FileWriter::Then;
       const auto then = batch.ends_well() ? end : batch.stalled || batch.ends_job() ? flush : more;
       auto turn = sink_.placing_.enter(batch.ticket);
-      sink_.writer_.add({batch.owed_ending, batch.preamble, batch.text()}, then, work_);
+      const auto [ending, top, text] = sink_.bytes_.of(batch, room_);
+      sink_.writer_.add({ending, top, text}, then, work_);
       turn.reset();
       sink_.writer_.complete(work_, compressor_.get(), batch.ticket);
     }
@@ -49,18 +53,21 @@ class FileSink final : public Sink {
     FileSink& sink_;
     std::unique_ptr<Compressor> compressor_;
     FileWriter::Work work_;
+    Buffer<char> room_;
   };
 
   Budget& budget_;
   const Packing packing_;
   Destination destination_;
   Turnstile placing_;
+  OutputBytes bytes_;
   FileWriter writer_;
 };
 
 class MemorySink final : public Sink {
  public:
-  MemorySink(std::string& result, Gate& gate) : result_(result), appending_(gate) {}
+  MemorySink(std::string& result, Runtime& runtime)
+      : result_(result), appending_(runtime.gate), bytes_(runtime.budget), room_(runtime.budget) {}
 
   std::unique_ptr<Drain> drain() override { return std::make_unique<MemoryDrain>(*this); }
 
@@ -71,7 +78,9 @@ class MemorySink final : public Sink {
 
     void write(Batch& batch) override {
       const auto turn = sink_.appending_.enter(batch.ticket);
-      sink_.result_.append(batch.owed_ending).append(batch.preamble).append(batch.text());
+      for (const std::string_view piece : sink_.bytes_.of(batch, sink_.room_)) {
+        sink_.result_ += piece;
+      }
     }
 
    private:
@@ -80,6 +89,8 @@ class MemorySink final : public Sink {
 
   std::string& result_;
   Turnstile appending_;
+  OutputBytes bytes_;
+  Buffer<char> room_;
 };
 
 }  // namespace
@@ -100,7 +111,7 @@ std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime) {
 }
 
 std::unique_ptr<Sink> make_memory_sink(std::string& result, Runtime& runtime) {
-  return std::make_unique<MemorySink>(result, runtime.gate);
+  return std::make_unique<MemorySink>(result, runtime);
 }
 
 }  // namespace linemill

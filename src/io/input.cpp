@@ -8,6 +8,7 @@
 #include "io/decode/decoding_reader.hpp"
 #include "io/file_reader.hpp"
 #include "io/gzip_layout.hpp"
+#include "io/records/framing.hpp"
 #include "os/call.hpp"
 #include "os/paths.hpp"
 
@@ -133,6 +134,9 @@ OpenInput open_input(const Input& input, const ReadContext& context, Chunk& firs
         make_decompressing_reader({open.reader, first, context.budget}, codec, input.name, context);
     open.reader->read(first);
   }
+  // The rest of the magic is what a transfer as text would damage, and that should be reported.
+  open.is_records = begins_with(records::kFileMagic.substr(0, 4), *open.reader, first);
+  if (open.is_records) return open;
   open.encoding = encoding_of(input, encoding, *open.reader, first);
   if (!open.encoding.empty()) {
     open.reader = make_decoding_reader({open.reader, first, context.budget},

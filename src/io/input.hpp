@@ -34,6 +34,8 @@ struct OpenInput {
   std::shared_ptr<Reader> reader;
   bool has_mark = false;  // UTF-8's, which the output repeats
 
+  bool is_records = false;  // a record file, which is never decoded
+
   // How the text is stored.
   Compression compression = Compression::none;
   std::string encoding;  // as iconv names it; empty if the text is not decoded

@@ -121,6 +121,7 @@ class CountBy final : public TableStage {
     const char eol = ending_byte(context_.text.eol);
     Layout counted =
         made_up_layout(layout, layout.format, std::move(columns), eol, context_.budget);
+    row_format(layout).set_counted_types(counted, layout, selection);
     writer_ = row_format(counted).writer(counted, {.eol = eol}, context_.budget);
     return counted;
   }

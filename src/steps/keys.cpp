@@ -29,7 +29,8 @@ BatchKeys::BatchKeys(Budget& budget)
 void BatchKeys::use_fields(const Layout& layout, const Selection& selection) {
   const RowFormat& format = row_format(layout);
   reader_ = format.reader(layout, selection, budget_);
-  is_bare_ = !format.has_paths() && selection.is_fixed && selection.indexes_for(0).size() == 1;
+  is_bare_ = format.is_text() && !format.has_paths() && selection.is_fixed &&
+             selection.indexes_for(0).size() == 1;
 }
 
 void BatchKeys::read(Batch& batch) {

@@ -1,5 +1,6 @@
 #include "steps/own.hpp"
 
+#include "base/error.hpp"
 #include "format/rewrite.hpp"
 #include "steps/table_stage.hpp"
 #include "table/row_format.hpp"
@@ -27,6 +28,9 @@ class OwnStage final : public TableStage, private detail::FieldSource {
 
  private:
   std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
+    if (step_.own_rewrite && !row_format(layout).is_text()) {
+      fail_usage("a rewriting step would corrupt binary records; convert with --to first");
+    }
     if (!values_.empty()) {
       reader_ = row_format(layout).reader(
           layout, FieldList::of_names(step_.own_fields).select(layout), budget_);

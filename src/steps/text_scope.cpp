@@ -27,6 +27,11 @@ class OnAllRows final : public TableStage {
   }
 
   std::optional<Layout> bind(const Layout& layout, const Batch& batch) override {
+    if (!row_format(layout).is_text()) {
+      fail_usage(
+          "rewriting text or endings would corrupt binary records; name a string field with --in, "
+          "or convert with --to first");
+    }
     if (layout.top.empty()) return std::nullopt;
     Layout changed = layout;
     if (const auto stop = rewrite(changed.top, batch.eol())) {
@@ -74,7 +79,9 @@ class OnField final : public TableStage {
 
  private:
   std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
-    reader_ = row_format(layout).reader(layout, field_.select(layout), context_.budget);
+    const Selection field = field_.select(layout);
+    if (rewrites_) row_format(layout).require_text_field(layout, field);
+    reader_ = row_format(layout).reader(layout, field, context_.budget);
     return std::nullopt;
   }
 

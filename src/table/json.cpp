@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::string_view kNotUtf8 = "JSON needs UTF-8, and a cell is not; name its --encoding";
 
+constexpr std::string_view kBinaryString =
+    "JSON needs UTF-8, and a string is not; --to csv takes any bytes";
+
 class JsonWriter final : public RowWriter {
  public:
   JsonWriter(const Layout& layout, const Style& style, Budget& budget)
@@ -27,12 +30,14 @@ class JsonWriter final : public RowWriter {
         for (const Cell& piece : pieces) out.append(piece.written());
       });
     }
-    const bool all_utf8 = style_.verbatim || batch.is_ascii() || simd::is_utf8(batch.text());
+    const bool checks_values =
+        style_.from_text && !style_.verbatim && !batch.is_ascii() && !simd::is_utf8(batch.text());
     write_rows(batch, reader, style_, [&](std::size_t index, Row row, LineWriter& out) {
       for (std::size_t i = prefixes_.size(); i < row.size(); ++i) add_prefix(std::to_string(i + 1));
       for (std::size_t i = 0; i < row.size(); ++i) {
         const Cell& cell = row[i];
         if (i >= named_ && i < columns_ && cell.value(scratch_).empty()) continue;
+        if (!style_.from_text && !simd::is_utf8(cell.written())) batch.reject(index, kBinaryString);
         out.append(prefixes_[i]);
         if (cell.kind == Cell::missing) {
           out.append("null");
@@ -41,7 +46,7 @@ class JsonWriter final : public RowWriter {
           out.append(cell.written());
         } else {
           const std::string_view value = cell.value(scratch_);
-          if (!all_utf8 && !simd::is_utf8(value)) batch.reject(index, kNotUtf8);
+          if (checks_values && !simd::is_utf8(value)) batch.reject(index, kNotUtf8);
           append_json(value, out);
         }
       }

@@ -45,7 +45,8 @@ Layout made_up_layout(const Layout& from, Format format, std::vector<std::string
   layout.wants_header = from.wants_header;
   layout.has_no_rows = from.has_no_rows;
   layout.input_name = from.input_name;
-  if (layout.columns.empty() || !from.wants_header || row_format(layout).has_paths()) return layout;
+  const bool has_header_row = row_format(layout).is_text() && !row_format(layout).has_paths();
+  if (layout.columns.empty() || !from.wants_header || !has_header_row) return layout;
 
   Aside header{Aside::Kind::header, 1, "", "\n"};
   for (const std::string& name : layout.columns) header.content += name;
@@ -57,22 +58,26 @@ Layout made_up_layout(const Layout& from, Format format, std::vector<std::string
 
 Projection::Projection(const Layout& from, const Selection& selection, std::optional<Format> to,
                        char eol, Budget& budget)
-    : converts_(to.has_value()), reader_(row_format(from).reader(from, selection, budget)) {
+    : converts_(to.has_value()) {
   if (!to) {
     keep_format(from, selection, budget);
     return;
   }
+  reader_ = row_format(from).reader(from, selection, budget);
   // A conversion to CSV always writes commas.
   Layout unseparated = from;
   unseparated.separator.clear();
   layout_ = made_up_layout(unseparated, *to, selection.names, eol, budget);
   layout_.mark = from.mark && *to == from.format;
-  writer_ =
-      row_format(layout_).writer(layout_, {.remainder = selection.invert, .eol = eol}, budget);
+  writer_ = row_format(layout_).writer(
+      layout_, {.remainder = selection.invert, .from_text = row_format(from).is_text(), .eol = eol},
+      budget);
 }
 
 void Projection::keep_format(const Layout& from, const Selection& selection, Budget& budget) {
+  reader_ = row_format(from).verbatim_reader(from, selection, budget);
   layout_ = from;
+  row_format(from).keep_types(layout_, from, selection);
   layout_.columns = selection.names;
   layout_.other_headers.clear();
   drop_fillers(layout_.top);

@@ -1,12 +1,14 @@
 #include "table/row_format.hpp"
 
 #include "format/asides.hpp"
+#include "table/binary.hpp"
 #include "table/delimited.hpp"
 #include "table/json.hpp"
 
 namespace linemill {
 
 const RowFormat& row_format(const Layout& layout) {
+  if (layout.format == Format::records) return binary_format();
   return layout.format == Format::jsonl ? json_format() : delimited_format();
 }
 

@@ -68,6 +68,8 @@ class RowWriter {
     bool remainder = false;
     // The rows keep their own endings; otherwise all get `eol`.
     bool keep_endings = false;
+    // The cells are cut from text at ASCII bytes, so they are UTF-8 if the batch is.
+    bool from_text = true;
     char eol = '\n';
   };
 
@@ -80,10 +82,18 @@ class RowFormat {
  public:
   // Whether fields are looked up in each record by a path, rather than by position.
   virtual bool has_paths() const { return false; }
+  // If not, records have no header row, and only field steps may change them.
+  virtual bool is_text() const { return true; }
 
   // Readers and writers keep no reference to the layout.
   virtual std::unique_ptr<RowReader> reader(const Layout& layout, const Selection& selection,
                                             Budget& budget) const = 0;
+  // For a writer whose style is verbatim.
+  virtual std::unique_ptr<RowReader> verbatim_reader(const Layout& layout,
+                                                     const Selection& selection,
+                                                     Budget& budget) const {
+    return reader(layout, selection, budget);
+  }
   virtual std::unique_ptr<RowWriter> writer(const Layout& layout, const RowWriter::Style& style,
                                             Budget& budget) const = 0;
 
@@ -91,6 +101,15 @@ class RowFormat {
   virtual std::optional<std::vector<std::string>> columns_of(const Layout& layout,
                                                              std::string_view record,
                                                              Budget& budget) const = 0;
+
+  // For formats whose columns have types. These give a layout the types of the selected columns of
+  // `from`, or those of keys and their count.
+  virtual void keep_types(Layout& /*layout*/, const Layout& /*from*/,
+                          const Selection& /*selection*/) const {}
+  virtual void set_counted_types(Layout& /*counted*/, const Layout& /*from*/,
+                                 const Selection& /*keys*/) const {}
+  // Throws a usage Error unless replace_cell() can put any text in the field.
+  virtual void require_text_field(const Layout& /*layout*/, const Selection& /*field*/) const {}
 
   // Writes the record with a new, padded value in place of one of its cells. Returns why that
   // cannot be done, if so.

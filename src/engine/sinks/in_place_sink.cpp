@@ -1,6 +1,7 @@
 #include "engine/sinks/in_place_sink.hpp"
 
 #include "base/error.hpp"
+#include "format/record_packer.hpp"
 #include "io/encoder.hpp"
 #include "io/file_writer.hpp"
 #include "io/input.hpp"
@@ -31,6 +32,13 @@ class Original {
     if (text_ && at_end && (!mark_.empty() || has_more())) text_.reset();
   }
 
+  // Record files are the same if their schemas and records are, whatever their ids and blocks.
+  void compare_records(std::string_view schema, const Lines& lines, bool at_end) {
+    if (!std::exchange(schema_compared_, !schema.empty())) compare({schema}, false);
+    for (std::size_t i = 0; text_ && i < lines.count; ++i) compare({lines.content(i)}, false);
+    compare({}, at_end);
+  }
+
  private:
   bool continues_with(std::string_view piece) {
     for (; !piece.empty() && !mark_.empty(); piece.remove_prefix(1), mark_.remove_prefix(1)) {
@@ -38,17 +46,34 @@ class Original {
     }
     while (!piece.empty()) {
       if (!has_more()) return false;
-      const std::string_view next = text_->bytes().substr(0, piece.size());
+      const std::string_view next = text_->bytes().substr(0, std::min(piece.size(), run_left_));
       if (!piece.starts_with(next)) return false;
       piece.remove_prefix(next.size());
       text_->consume(next.size());
+      run_left_ -= next.size();
     }
     return true;
   }
 
   bool has_more() {
-    while (text_->bytes().empty() && !text_->ended()) text_->read_more();
-    return !text_->bytes().empty();
+    if (run_left_ == 0) skip_header();
+    return run_left_ > 0 && !peek(1).empty();
+  }
+
+  // To the schema or the next payload. Damage is for the job's own reading to report.
+  void skip_header() {
+    const bool at_top = text_->consumed() == 0;
+    const std::string_view bytes =
+        peek(at_top ? records::kFileHeaderSize : records::kBlockHeaderSize);
+    run_left_ =
+        at_top ? records::parse_file_header(bytes).value_or(records::FileHeader{}).schema_size
+               : records::parse_block_header(bytes).value_or(records::BlockHeader{}).payload_size;
+    text_->consume(bytes.size());
+  }
+
+  std::string_view peek(std::size_t size) {
+    while (text_->bytes().size() < size && !text_->ended()) text_->read_more();
+    return text_->bytes().substr(0, size);
   }
 
   std::atomic<std::uint64_t> uncounted_ = 0;
@@ -56,6 +81,9 @@ class Original {
   OpenInput form_;
   std::string_view mark_;
   std::optional<Lookahead> text_;
+  // Before the next header, of which text has none.
+  std::size_t run_left_ = form_.is_records ? 0 : SIZE_MAX;
+  bool schema_compared_ = false;
 };
 
 bool is_unmodified(const os::Status& before, const os::Status& now) {
@@ -72,7 +100,8 @@ class InPlaceSink final : public Sink {
         force_(job.force),
         original_(input_, job.encoding, runtime),
         packing_(Packing::of(original_.form().compression, job.level, runtime.limits.memory)),
-        adding_(runtime.gate) {
+        adding_(runtime.gate),
+        bytes_(runtime.budget) {
     const OpenInput& form = original_.form();
     if (!form.encoding.empty()) {
       encoder_.emplace(form.encoding, form.has_encoded_mark, input_.name,
@@ -112,11 +141,16 @@ class InPlaceSink final : public Sink {
           encoded_(sink.runtime_.budget) {}
 
     void write(Batch& batch) override {
-      const os::File::Pieces text{batch.owed_ending, batch.preamble, batch.text()};
       const bool at_end = batch.ends_job();
       auto turn = sink_.adding_.enter(batch.ticket);
       if (at_end && !batch.ends_well()) return;
-      sink_.original_.compare(text, at_end);
+      const auto [ending, top, rest] = sink_.bytes_.of(batch, encoded_);
+      const os::File::Pieces text{ending, top, rest};
+      if (sink_.original_.form().is_records) {
+        sink_.original_.compare_records(sink_.bytes_.schema(), batch.lines(), at_end);
+      } else {
+        sink_.original_.compare(text, at_end);
+      }
       if (at_end && !sink_.original_.differs()) return;
 
       FileWriter& writer = sink_.writer();
@@ -134,7 +168,7 @@ class InPlaceSink final : public Sink {
     InPlaceSink& sink_;
     std::unique_ptr<Compressor> compressor_;
     FileWriter::Work work_;
-    Buffer<char> encoded_;
+    Buffer<char> encoded_;  // or packed, for a record file
   };
 
   // Made at first use, so that a small file which stays the same costs no new one.
@@ -154,6 +188,7 @@ class InPlaceSink final : public Sink {
   const Packing packing_;
 
   Turnstile adding_;
+  OutputBytes bytes_;
   std::optional<Encoder> encoder_;
   std::optional<Destination> destination_;
   std::optional<FileWriter> writer_;

@@ -2,6 +2,9 @@
 
 #include <limits>
 
+#include "format/record_packer.hpp"
+#include "format/record_schema.hpp"
+
 namespace linemill {
 namespace {
 
@@ -20,6 +23,7 @@ PartCutter::PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, boo
 
 void PartCutter::cut(Batch& batch, Cuts& cuts) {
   cuts.count = 0;
+  if (holds_binary_records(batch)) return cut_binary_records(batch, cuts);
   if (!batch.preamble.empty()) preamble_ = batch.preamble;
   hold(batch.owed_ending);
   if (batch.size() > batch.notes.aside_indexes.size()) return cut_records(batch, cuts);
@@ -78,6 +82,25 @@ void PartCutter::cut_records(Batch& batch, Cuts& cuts) {
   }
 }
 
+// A part's size includes the headers of the blocks that RecordPacker will cut.
+void PartCutter::cut_binary_records(Batch& batch, Cuts& cuts) {
+  if (schema_.empty()) schema_ = file_schema(*batch.layout);
+  const Lines lines = batch.lines();
+  for (std::size_t i = 0; i < lines.count; ++i) {
+    const std::size_t size = lines.content(i).size();
+    const bool opens = RecordPacker::opens_block(payload_, size);
+    Cut& cut = cut_for(size + (opens ? records::kBlockHeaderSize : 0), cuts);
+    const bool starts_part = records_ == 1;
+    if (starts_part) bytes_ = RecordPacker::overhead(schema_) + records::kBlockHeaderSize + size;
+    payload_ = size + (opens || starts_part ? 0 : payload_);
+    if (cut.records.count == 0) {
+      cut.records = {lines.text,      lines.text_size,        lines.starts + i,
+                     lines.stops + i, lines.ending_sizes + i, 0};
+    }
+    ++cut.records.count;
+  }
+}
+
 bool PartCutter::fits(std::uint64_t bytes, std::uint64_t records) const {
   return records_ > 0 && bytes_ + bytes <= most_bytes_ && records_ + records <= most_records_;
 }
@@ -92,7 +115,7 @@ PartCutter::Cut& PartCutter::cut_for(std::size_t record_size, Cuts& cuts) {
   bytes_ += record_size;
   ++records_;
   if (starts_part || cuts.count == 0) {
-    cuts.list.reserve(cuts.count + 1, cuts.count)[cuts.count] = {starts_part, {}, {}};
+    cuts.list.reserve(cuts.count + 1, cuts.count)[cuts.count] = {starts_part, {}, {}, {}};
     ++cuts.count;
   }
   return cuts.list[cuts.count - 1];

@@ -18,6 +18,7 @@ class PartCutter {
     bool starts_part;
     std::string_view held;  // from earlier batches, and goes first
     std::string_view text;
+    Lines records;  // binary ones, in place of the text
   };
 
   // What one batch gives: only its first cut can continue a part.
@@ -37,11 +38,14 @@ class PartCutter {
 
   // What goes at the top of every part. It no longer changes once there has been a cut.
   std::string_view preamble() const { return preamble_; }
+  // The same for the schema of record files; empty for text.
+  std::string_view schema() const { return schema_; }
 
  private:
   void hold(std::string_view text);
   void release_held(Cuts& cuts);
   void cut_records(Batch& batch, Cuts& cuts);
+  void cut_binary_records(Batch& batch, Cuts& cuts);
   bool fits(std::uint64_t bytes, std::uint64_t records) const;
   Cut& cut_for(std::size_t record_size, Cuts& cuts);
 
@@ -49,9 +53,11 @@ class PartCutter {
   const std::uint64_t most_records_;
   const bool may_have_asides_;
   std::string preamble_;
+  std::string schema_;
   // Of the current part. There is none while it has no records.
   std::uint64_t bytes_ = 0;
   std::uint64_t records_ = 0;
+  std::size_t payload_ = 0;  // of its last block, in a record file
 
   // A batch's last record may yet gain its ending, or rows that are no records. Its size, and so
   // its part, is known only once the next record has come. Rows before the first record wait here

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "engine/sinks/part_cutter.hpp"
+#include "format/record_packer.hpp"
 #include "io/file_set.hpp"
 #include "io/file_writer.hpp"
 #include "io/name_template.hpp"
@@ -79,12 +80,23 @@ class SplitSink final : public Sink {
       if (destination.atomic() == nullptr)
         fail("{}: is no regular file", destination.file().name());
       destination.atomic()->reserve_at_most(sink.usual_size_ / 64 * 63);
+      if (const std::string_view schema = sink.cutter_.schema(); !schema.empty()) {
+        packer.emplace(schema, sink.runtime_.budget);
+      }
     }
 
     Destination destination;
     FileWriter writer;
+    std::optional<RecordPacker> packer;
     // One for each add() that is not yet complete, and one until the part has ended.
     std::atomic<unsigned> unfinished = 1;
+  };
+
+  struct Work {
+    explicit Work(Budget& budget) : writing(budget), packed(budget) {}
+
+    FileWriter::Work writing;
+    Buffer<char> packed;
   };
 
   // A batch may end the part that it found open, hold any number of whole parts, and leave one
@@ -142,14 +154,19 @@ class SplitSink final : public Sink {
       return sink_.open_part_;
     }
 
-    void add(Part& part, const PartCutter::Cut& cut, Then then, FileWriter::Work& work) const {
+    void add(Part& part, const PartCutter::Cut& cut, Then then, Work& work) const {
       if (then != Then::end) ++part.unfinished;
+      if (part.packer) {
+        const auto next = then == Then::end ? RecordPacker::Then::end : RecordPacker::Then::more;
+        return part.writer.add({part.packer->pack(cut.records, next, work.packed)}, then,
+                               work.writing);
+      }
       part.writer.add({cut.starts_part ? sink_.cutter_.preamble() : "", cut.held, cut.text}, then,
-                      work);
+                      work.writing);
     }
 
-    void complete(Part& part, FileWriter::Work& work, Ticket& ticket) {
-      part.writer.complete(work, compressor_.get(), ticket);
+    void complete(Part& part, Work& work, Ticket& ticket) {
+      part.writer.complete(work.writing, compressor_.get(), ticket);
       if (--part.unfinished > 0) return;
       sink_.usual_size_ = part.destination.file().status().st_size;
       sink_.files_.add(part.destination.release());
@@ -158,8 +175,8 @@ class SplitSink final : public Sink {
     SplitSink& sink_;
     std::unique_ptr<Compressor> compressor_;
     PartCutter::Cuts cuts_;
-    FileWriter::Work head_work_;
-    FileWriter::Work tail_work_;
+    Work head_work_;
+    Work tail_work_;
   };
 
   void find_old_parts() {

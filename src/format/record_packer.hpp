@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "format/batch.hpp"
+#include "io/records/framing.hpp"
+
+namespace linemill {
+
+inline bool holds_binary_records(const Batch& batch) {
+  return batch.layout && batch.layout->format == Format::records;
+}
+
+// Makes one record file of binary records, which it is given in order. The bytes depend on nothing
+// but the schema and the records: a block is cut by its size alone, and the file id is not random.
+// Not thread-safe.
+class RecordPacker {
+ public:
+  enum class Then { more, give_up, end };
+
+  // What a file takes besides its blocks of records.
+  static std::size_t overhead(std::string_view schema) {
+    return records::kFileHeaderSize + schema.size() + records::kBlockHeaderSize;
+  }
+  // Whether a record goes into a new block, when the current one has `payload` bytes.
+  static bool opens_block(std::size_t payload, std::size_t record_size) {
+    return payload == 0 || payload + record_size > kBlockBytes;
+  }
+
+  // `schema` is a file_schema(), and outlives the packer.
+  RecordPacker(std::string_view schema, Budget& budget);
+
+  // Returns the file's next bytes, which lie in `out`. After give_up, it has no end mark.
+  std::string_view pack(const Lines& lines, Then then, Buffer<char>& out);
+
+ private:
+  static constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
+
+  void put(std::string_view bytes, Buffer<char>& out);
+  void put_block(std::string_view payload, std::size_t count, Buffer<char>& out);
+  void close_block(Buffer<char>& out);
+
+  std::string_view schema_;
+  records::BlockHeader next_;  // its offset is 0 until the file's header has been given
+  Buffer<char> payload_;
+  std::size_t payload_size_ = 0;
+  std::size_t count_ = 0;
+  std::size_t out_size_ = 0;
+};
+
+// What a sink with one file writes for each batch, in order: text as it is, and binary records as
+// a record file. Not thread-safe.
+class OutputBytes {
+ public:
+  explicit OutputBytes(Budget& budget) : budget_(budget) {}
+
+  // Only the last piece is large. It may lie in `room`.
+  std::array<std::string_view, 3> of(Batch& batch, Buffer<char>& room);
+
+  // Empty unless a record file has been begun.
+  std::string_view schema() const { return schema_; }
+
+ private:
+  Budget& budget_;
+  std::string schema_;
+  std::optional<RecordPacker> packer_;
+};
+
+}  // namespace linemill
