@@ -58,6 +58,7 @@ class LineSource final : public Source {
       }
       if (is_records) {
         source_.blocks_.finish(batch, room_);
+        if (oversize_turn_) chunk_.buffer.release();
       } else {
         source_.framer_.finish(batch);
       }

@@ -47,6 +47,7 @@ class FileSink final : public Sink {
       sink_.writer_.add({ending, top, text}, then, work_);
       turn.reset();
       sink_.writer_.complete(work_, compressor_.get(), batch.ticket);
+      RecordPacker::release_if_large(room_);
     }
 
    private:

@@ -35,6 +35,11 @@ class RecordPacker {
   // Returns the file's next bytes, which lie in `out`. After give_up, it has no end mark.
   std::string_view pack(const Lines& lines, Then then, Buffer<char>& out);
 
+  // Once `out` has been written. A worker must not keep the room that a long record took.
+  static void release_if_large(Buffer<char>& out) {
+    if (out.capacity() > 128 * kBlockBytes) out.release();
+  }
+
  private:
   static constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
 

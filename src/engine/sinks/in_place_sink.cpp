@@ -162,6 +162,7 @@ class InPlaceSink final : public Sink {
       }
       turn.reset();
       writer.complete(work_, compressor_.get(), batch.ticket);
+      RecordPacker::release_if_large(encoded_);
     }
 
    private:

@@ -167,6 +167,7 @@ class SplitSink final : public Sink {
 
     void complete(Part& part, Work& work, Ticket& ticket) {
       part.writer.complete(work.writing, compressor_.get(), ticket);
+      RecordPacker::release_if_large(work.packed);
       if (--part.unfinished > 0) return;
       sink_.usual_size_ = part.destination.file().status().st_size;
       sink_.files_.add(part.destination.release());
