@@ -22,25 +22,41 @@ RecordPacker::RecordPacker(std::string_view schema, Budget& budget)
     : schema_(schema), payload_(budget) {}
 
 std::string_view RecordPacker::pack(const Lines& lines, Then then, Buffer<char>& out) {
+  begin(out);
+  for (std::size_t i = 0; i < lines.count; ++i) add(lines.content(i), out);
+  return finish(then, out);
+}
+
+std::string_view RecordPacker::pack(std::string_view text, const Framing& framing, Then then,
+                                    Buffer<char>& out) {
+  begin(out);
+  while (!text.empty()) {
+    const std::size_t size = framing.first_record_size(text);
+    add(text.substr(0, size - 1), out);
+    text = text.substr(size);
+  }
+  return finish(then, out);
+}
+
+void RecordPacker::begin(Buffer<char>& out) {
   out_size_ = 0;
-  if (next_.offset == 0) {
-    const records::FileHeader header = header_for(schema_);
-    put(view_of(records::seal(header)), out);
-    put(schema_, out);
-    next_ = records::first_block(header);
-  }
-  for (std::size_t i = 0; i < lines.count; ++i) {
-    const std::string_view record = lines.content(i);
-    if (opens_block(payload_size_, record.size())) close_block(out);
-    if (record.size() > kBlockBytes) {
-      put_block(record, 1, out);
-      continue;
-    }
-    copy_padded(payload_.reserve(payload_size_ + record.size(), payload_size_) + payload_size_,
-                record);
-    payload_size_ += record.size();
-    ++count_;
-  }
+  if (next_.offset != 0) return;
+  const records::FileHeader header = header_for(schema_);
+  put(view_of(records::seal(header)), out);
+  put(schema_, out);
+  next_ = records::first_block(header);
+}
+
+void RecordPacker::add(std::string_view record, Buffer<char>& out) {
+  if (opens_block(payload_size_, record.size())) close_block(out);
+  if (record.size() > kBlockBytes) return put_block(record, 1, out);
+  char* const payload = payload_.reserve(payload_size_ + record.size(), payload_size_);
+  copy_padded(payload + payload_size_, record);
+  payload_size_ += record.size();
+  ++count_;
+}
+
+std::string_view RecordPacker::finish(Then then, Buffer<char>& out) {
   if (then != Then::more) close_block(out);
   if (then == Then::end) put_block({}, 0, out);
   return {out.reserve(out_size_, out_size_), out_size_};

@@ -34,6 +34,9 @@ class RecordPacker {
 
   // Returns the file's next bytes, which lie in `out`. After give_up, it has no end mark.
   std::string_view pack(const Lines& lines, Then then, Buffer<char>& out);
+  // The same for padded text that holds whole records, each with its spare ending.
+  std::string_view pack(std::string_view text, const Framing& framing, Then then,
+                        Buffer<char>& out);
 
   // Once `out` has been written. A worker must not keep the room that a long record took.
   static void release_if_large(Buffer<char>& out) {
@@ -43,6 +46,9 @@ class RecordPacker {
  private:
   static constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
 
+  void begin(Buffer<char>& out);
+  void add(std::string_view record, Buffer<char>& out);
+  std::string_view finish(Then then, Buffer<char>& out);
   void put(std::string_view bytes, Buffer<char>& out);
   void put_block(std::string_view payload, std::size_t count, Buffer<char>& out);
   void close_block(Buffer<char>& out);

@@ -358,3 +358,14 @@ def test_in_place(store):
     output("--in-place", "--head", 4, "a")
     edited = read("a") if store is bytes else gzip.decompress(read("a"))
     assert contents(edited) == (PEOPLE_SCHEMA, 4, b"".join(PEOPLE[:4]))
+
+
+@pytest.mark.parametrize("options", ["--threads 3 --block-size 999", "--memory 8M --reader-writer"])
+def test_each_key_gets_a_whole_file(options):
+    rows = [["ab"[i % 3 % 2], f"{i}\n" * 100] for i in range(1000)]
+    output(write("t.csv", as_csv([["k", "v"], *rows])), "-o", "t.lmr")
+    for source in ["t.csv", "t.lmr"]:
+        output(source, "--split-by", "k", *options.split(), "--force", "-o", "key-{}.lmr")
+        for key in "ab":
+            assert read(f"key-{key}.lmr") == output("t.lmr", "--where", f"k={key}")
+    assert contents(read("key-b.lmr")) == string_table(["k", "v"], rows[1::3])

@@ -12,10 +12,14 @@
 #include "base/numbers.hpp"
 #include "engine/line_source.hpp"
 #include "engine/sinks/key_run.hpp"
+#include "format/block_framer.hpp"
+#include "format/record_packer.hpp"
+#include "format/record_schema.hpp"
 #include "io/file_set.hpp"
 #include "io/file_writer.hpp"
 #include "io/key_label.hpp"
 #include "io/name_template.hpp"
+#include "io/records/schema.hpp"
 #include "io/staged_files.hpp"
 #include "os/machine.hpp"
 #include "os/paths.hpp"
@@ -158,6 +162,10 @@ class KeySink final : public Sink {
       const Lines records = batch.lines();
 
       auto turn = sink_.gathering_.enter(batch.ticket);
+      if (!sink_.binary_ && holds_binary_records(batch)) {
+        sink_.schema_ = file_schema(*batch.layout);
+        sink_.binary_.emplace(records::parse_schema(sink_.schema_));
+      }
       if (!batch.preamble.empty()) sink_.preamble_ = batch.preamble;
       if (!batch.owed_ending.empty()) sink_.ending_ = batch.owed_ending;
       const std::size_t number = sink_.full_runs_;
@@ -205,7 +213,8 @@ class KeySink final : public Sink {
           merger_(sink.spill_, segments, sink.sizes_.merge),
           compressor_(Compressor::make(sink.packing_, sink.runtime_.budget)),
           work_(sink.runtime_.budget),
-          text_(sink.runtime_.budget) {}
+          text_(sink.runtime_.budget),
+          packed_(sink.runtime_.budget) {}
 
     void write_files() {
       while (merger_.chunk() != nullptr) {
@@ -220,6 +229,7 @@ class KeySink final : public Sink {
       using enum FileWriter::Then;
       FileWriter writer(destination, sink_.packing_, sink_.runtime_.gate, sink_.runtime_.budget);
       std::string_view preamble = sink_.preamble_;
+      RecordPacker packer(sink_.schema_, sink_.runtime_.budget);
       for (bool goes_on = true, is_open = false; goes_on;) {
         sink_.check_running();
         // Long records do not multiply by the number of lanes.
@@ -232,10 +242,16 @@ class KeySink final : public Sink {
           merger_.take([this](std::string_view text) { append(text); });
           goes_on = merger_.chunk() != nullptr && merger_.chunk()->key == key;
         }
-        writer.add({std::exchange(preamble, {}), {text_.data(), size_}}, goes_on ? more : end,
-                   work_);
+        std::string_view text(text_.data(), size_);
+        if (sink_.binary_) {
+          const auto then = goes_on ? RecordPacker::Then::more : RecordPacker::Then::end;
+          text = packer.pack(text, *sink_.binary_, then, packed_);
+        }
+        writer.add({std::exchange(preamble, {}), text}, goes_on ? more : end, work_);
         writer.complete(work_, compressor_.get(), ticket_);
-        if (long_record.owns_lock()) text_.release();
+        if (!long_record.owns_lock()) continue;
+        text_.release();
+        packed_.release();
       }
     }
 
@@ -247,6 +263,7 @@ class KeySink final : public Sink {
     FileWriter::Work work_;
     Ticket ticket_;
     Buffer<char> text_;
+    Buffer<char> packed_;
     std::size_t size_ = 0;
   };
 
@@ -322,7 +339,9 @@ class KeySink final : public Sink {
   // Rows before the first record go with it, since its key is number 0.
   KeySet::Id last_key_ = 0;
   std::string preamble_;
-  std::string ending_;  // for a record that has none, if more follows in its file
+  std::string schema_;
+  std::optional<BinaryFraming> binary_;  // if the files are record files
+  std::string ending_;                   // for a record that has none, if more follows in its file
   std::deque<SharedRun> runs_;
   std::size_t full_runs_ = 0;
 
