@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
@@ -236,25 +237,20 @@ void Batch::stop_at(Stop stop) {
 }
 
 void Batch::drop_rejected() {
-  std::vector<Reject> added = std::exchange(new_rejects_, {});
-  const auto by_place = [](const Reject& a, const Reject& b) {
-    return std::pair(a.counted_row.has_value(), a.place) <
-           std::pair(b.counted_row.has_value(), b.place);
-  };
   // A record may have several faults, and the first is its reason.
-  std::stable_sort(added.begin(), added.end(), by_place);
-  added.erase(
-      std::unique(added.begin(), added.end(), [](auto& a, auto& b) { return a.place == b.place; }),
-      added.end());
+  std::map<std::uint32_t, Reject> added;
+  for (Reject& reject : std::exchange(new_rejects_, {}))
+    added.try_emplace(reject.place, std::move(reject));
   auto next = added.begin();
   keep_if([&](std::size_t i) {
-    while (next != added.end() && next->place < place_of(i)) ++next;
-    return next == added.end() || next->place != place_of(i);
+    while (next != added.end() && next->first < place_of(i)) ++next;
+    return next == added.end() || next->first != place_of(i);
   });
-  std::vector<Reject>& all = notes.rejects;
-  const auto middle =
-      all.insert(all.end(), std::move_iterator(added.begin()), std::move_iterator(added.end()));
-  std::inplace_merge(all.begin(), middle, all.end(), by_place);
+  for (auto& [place, reject] : added) notes.rejects.push_back(std::move(reject));
+  std::sort(notes.rejects.begin(), notes.rejects.end(), [](const Reject& a, const Reject& b) {
+    return std::pair(a.counted_row.has_value(), a.place) <
+           std::pair(b.counted_row.has_value(), b.place);
+  });
 }
 
 void Batch::settle() {

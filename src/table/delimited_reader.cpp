@@ -93,7 +93,8 @@ class DelimitedReader final : public RowReader {
     }
     const std::string_view written(text + edges[index], edges[index + 1] - edges[index] - gap);
     // The padding lets the first byte of an empty cell be read, and so saves a branch.
-    const bool quoted = kKind == Kind::csv && (*written.data() == '"') & (written.size() > 1);
+    const bool quoted =
+        kKind == Kind::csv && (int{*written.data() == '"'} & int{written.size() > 1}) != 0;
     return Cell::of(written, quoted ? Cell::csv_quoted : Cell::text);
   }
 

@@ -103,8 +103,10 @@ std::optional<std::string> find_separator(Sample sample, char eol, std::string_v
     fits.push_back(*fit);
   }
   if (fits[1].rows_and_width.first > 0 && fits[0].commas_are_decimal) fits[0].rows_and_width = {};
-  std::stable_sort(fits.begin(), fits.end(),
-                   [](auto& a, auto& b) { return a.rows_and_width > b.rows_and_width; });
+  std::sort(fits.begin(), fits.end(), [](const Fit& a, const Fit& b) {
+    if (a.rows_and_width != b.rows_and_width) return a.rows_and_width > b.rows_and_width;
+    return kCandidates.find(a.separator) < kCandidates.find(b.separator);
+  });
   if (fits[0].rows_and_width.first == 0) return "";
   if (fits[0].rows_and_width == fits[1].rows_and_width) {
     const auto shown = [](char separator) {

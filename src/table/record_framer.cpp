@@ -138,7 +138,7 @@ void RecordFramer::set_asides(Batch& batch) const {
     // Most rows are told by their first two bytes, which the padding makes safe to read.
     const char* const bytes = row.data();
     const bool may_be_blank =
-        (bytes[0] <= ' ') | (bytes[0] == separator) | ((bytes[0] == '"') & (bytes[1] == '"'));
+        bytes[0] <= ' ' || bytes[0] == separator || std::string_view(bytes, 2) == "\"\"";
     if (!may_be_blank) [[likely]] {
       return std::nullopt;
     }

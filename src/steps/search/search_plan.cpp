@@ -115,7 +115,7 @@ class Planner {
   // Needles of like size share a group, since a probe past a needle's end lets anything through.
   static std::vector<simd::GroupProbe> group_probes(Needles needles) {
     constexpr std::size_t kMostOffsets = 24;
-    std::ranges::stable_sort(needles, {}, &Needle::size);
+    std::ranges::sort(needles, {}, &Needle::size);
     std::vector<simd::GroupProbe> probes(std::min(needles.back().size(), kMostOffsets));
     for (std::size_t offset = 0; offset < probes.size(); ++offset) {
       probes[offset].offset = offset;
