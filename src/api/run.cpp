@@ -36,7 +36,7 @@ Stats run_on_memory(const Job& job, std::string_view text, std::string& result,
 
 Stats run(const Job& job, const Control& control) {
   if (control.log != nullptr) require_log_apart(job, control.log->target());
-  require_rejects_apart(job);
+  require_side_files_apart(job);
   return logging(job, control, [&] {
     return job.in_place ? edit_in_place(job, control, run_on_files) : run_on_files(job, control);
   });

@@ -40,9 +40,7 @@ void require_apart(const Job& job, const std::string& path, std::string_view wha
   const auto refuse = [&](std::string_view role) {
     fail_usage("{}: {} is also {}; give {} another file", path, what, role, option);
   };
-  std::vector<std::string> files = files_read_by(job);
-  if (!job.processes.key_file.empty()) files.push_back(job.processes.key_file);
-  for (const std::string& file : files) {
+  for (const std::string& file : files_read_by(job)) {
     if (is_same_file(path, file == "-" ? "/dev/stdin" : file)) refuse("an input");
   }
   if (fits_template(os::follow_links(path), job.output) && !os::descriptor_named(path))
@@ -63,7 +61,10 @@ void require_log_apart(const Job& job, const std::string& target) {
   }
 }
 
-void require_rejects_apart(const Job& job) {
+void require_side_files_apart(const Job& job) {
+  const std::string& key = job.processes.key_file;
+  if (!key.empty() && is_same_file(key, job.output))
+    fail_usage("{}: the key file is also the output; write to another file", key);
   if (!job.rejects.empty()) require_apart(job, job.rejects, "the file of rejects", "--rejects");
 }
 

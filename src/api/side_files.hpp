@@ -8,6 +8,7 @@
 namespace linemill {
 
 void require_log_apart(const Job& job, const std::string& target);
-void require_rejects_apart(const Job& job);
+// The file of rejects, and the key file.
+void require_side_files_apart(const Job& job);
 
 }  // namespace linemill

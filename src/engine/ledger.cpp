@@ -1,5 +1,7 @@
 #include "engine/ledger.hpp"
 
+#include <linemill/log.hpp>
+
 #include "base/error.hpp"
 #include "format/block_framer.hpp"
 #include "format/original_records.hpp"
@@ -12,6 +14,12 @@ std::string_view missing_ending(ToEol to_eol, char eol) {
   if (to_eol != ToEol::unchanged) return to_eol == ToEol::crlf ? "\r\n" : "\n";
   if (eol == '\0') return {"\0", 1};
   return eol == '\r' ? "\r" : "\n";
+}
+
+void note(Log& log, Batch& batch) {
+  if (batch.starts_input) LINEMILL_INFO(log, "reading {}", batch.input_name);
+  LINEMILL_DEBUG(log, "block {}: {} records in, {} records and {} bytes out", batch.ticket.sequence,
+                 batch.original_size(), batch.size(), batch.text().size());
 }
 
 }  // namespace
@@ -31,6 +39,7 @@ void Ledger::enter(Batch& batch) {
   totals_.records_in += taken - std::min(taken, batch.rows_set_aside);
   totals_.records_out += batch.size() - batch.notes.aside_indexes.size();
   totals_.bytes_out += batch.owed_ending.size() + batch.preamble.size() + batch.text().size();
+  if (runtime_.log != nullptr) note(*runtime_.log, batch);
   if (holds_binary_records(batch)) totals_.bytes_out -= batch.size();
 }
 

@@ -1,6 +1,5 @@
 #include "engine/workers.hpp"
 
-#include <linemill/log.hpp>
 #include <thread>
 
 #include "base/error.hpp"

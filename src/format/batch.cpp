@@ -208,7 +208,7 @@ void Batch::end_all_with(char eol) {
 }
 
 void Batch::set_ending_sizes(std::uint8_t size) {
-  std::memset(ending_sizes_.data(), size, count_ - (ends_open() ? 1 : 0));
+  std::fill_n(ending_sizes_.data(), count_ - (ends_open() ? 1 : 0), size);
 }
 
 void Batch::reject(std::size_t index, std::string_view reason) {

@@ -59,6 +59,14 @@ bool has_logic(std::string_view text) {
   return text.find("&&") != std::string_view::npos || text.find("||") != std::string_view::npos;
 }
 
+// As in "5 and b<0", which would otherwise be compared as text.
+bool goes_on_in_words(std::string_view value) {
+  for (const std::string_view word : {" and ", " or ", " AND ", " OR "}) {
+    if (value.find_first_of("=<>~", value.find(word)) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 // Whether the value is one quoted text, and not, say, "a" || b="c".
 bool is_quoted(std::string_view value) {
   if (value.size() < 2 || (value[0] != '"' && value[0] != '\'') || value.back() != value[0])
@@ -85,9 +93,11 @@ Condition Condition::parse(std::string_view text) {
       const std::string_view rest = text.substr(at + spelling.size());
       std::string_view value = trimmed(rest);
       const bool quoted = is_quoted(value);
-      if (has_logic(text.substr(name_end, at - name_end)) || (!quoted && has_logic(value))) {
+      if (has_logic(text.substr(name_end, at - name_end)) ||
+          (!quoted && (has_logic(value) || goes_on_in_words(value)))) {
         fail_usage(
-            "&& and || are not supported; repeat --where, use ~ with a|b, or quote the value");
+            "conditions cannot be joined by && or ||; repeat --where, use ~ with a|b, or quote the "
+            "value");
       }
       const bool reversed = spelling == "=" && (rest.starts_with('<') || rest.starts_with('>')) &&
                             Decimal::parse(trimmed(rest.substr(1)));

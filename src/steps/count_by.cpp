@@ -122,6 +122,7 @@ class CountBy final : public TableStage {
     Layout counted =
         made_up_layout(layout, layout.format, std::move(columns), eol, context_.budget);
     row_format(layout).set_counted_types(counted, layout, selection);
+    counted.input_name = "the result of --count-by";
     writer_ = row_format(counted).writer(counted, {.eol = eol}, context_.budget);
     return counted;
   }

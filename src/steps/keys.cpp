@@ -58,23 +58,26 @@ void BatchKeys::read(Batch& batch) {
 }
 
 void BatchKeys::insert_into(KnownKeys& known, Batch& batch, std::string_view step, bool counts) {
+  std::size_t added = keys_.count;  // all before this index have been
+  std::string cause;
   for (std::size_t i = 0; i < KnownKeys::kShards; ++i) {
     KnownKeys::Shard& shard = known.shards[i];
     std::size_t at = i == 0 ? 0 : shard_stops_[i - 1];
     const auto turn = shard.order.enter(batch.ticket);
-    const std::size_t before = shard.keys.size();
     try {
       insert_into(shard, at, shard_stops_[i], counts);
     } catch (const Error& error) {
-      batch.stop_at({batch.place_of(indexes_[at]),
-                     fmt::format("--{} stopped after {} distinct {}: {}", step,
-                                 known.size + shard.keys.size() - before,
-                                 reader_ ? "keys" : "records", error.what()),
-                     {}});
+      added = std::min<std::size_t>(added, indexes_[at]);
+      cause = error.what();
     }
-    known.size += shard.keys.size() - before;
-    if (batch.stop()) known.gate.close_from(batch.ticket.sequence + 1);
+    if (batch.stop() || !cause.empty()) known.gate.close_from(batch.ticket.sequence + 1);
+    if (i + 1 == KnownKeys::kShards) known.size += std::count(new_.data(), new_.data() + added, 1);
   }
+  if (cause.empty()) return;
+  batch.stop_at({batch.place_of(added),
+                 fmt::format("--{} stopped after {} distinct {}: {}", step, known.size,
+                             reader_ ? "keys" : "records", cause),
+                 {}});
 }
 
 // `at` is left at the key that could not be added, if any.

@@ -30,7 +30,7 @@ struct KnownKeys {
 
   Gate& gate;
   std::deque<Shard> shards;
-  std::atomic<std::size_t> size = 0;
+  std::size_t size = 0;  // changed in the last shard's turn
 };
 
 // One worker's keys for a batch: whole records, or the values of some fields. Keys of several

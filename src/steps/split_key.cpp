@@ -1,6 +1,8 @@
 // The step that --split-by implies. The sink reads the keys; this goes before it, so that a record
 // without a usable one is a bad record like any other, with a line number and a place in --rejects.
 
+#include "steps/split_key.hpp"
+
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "io/key_label.hpp"
@@ -20,7 +22,7 @@ std::string start_of(std::string_view key) {
 
 class CheckKey final : public TableStage {
  public:
-  CheckKey(FieldList field, std::size_t room, Budget& budget)
+  CheckKey(SplitKey field, std::size_t room, Budget& budget)
       : field_(std::move(field)), room_(room), budget_(budget), scratch_(budget) {}
 
   std::unique_ptr<Stage> fork() const override {
@@ -47,7 +49,7 @@ class CheckKey final : public TableStage {
     }
   }
 
-  FieldList field_;
+  SplitKey field_;
   std::size_t room_;
   Budget& budget_;
   Buffer<char> scratch_;
@@ -55,13 +57,26 @@ class CheckKey final : public TableStage {
 };
 
 std::unique_ptr<Stage> make_check_key(const Step& step, const StageContext& context) {
-  return std::make_unique<CheckKey>(FieldList::of_one(step.arguments[0]),
+  return std::make_unique<CheckKey>(SplitKey(step.arguments[0], step.arguments[2] != "jsonl"),
                                     parse_count(step.arguments[1]).value_or(0), context.budget);
 }
 
 }  // namespace
 
-extern const StepKind kSplitKey{"split-by", "FIELD ROOM", "", make_check_key,
+Selection SplitKey::select(const Layout& layout) const {
+  if (!from_columns_ || !row_format(layout).has_paths()) return field_.select(layout);
+  Layout table = layout;
+  table.format = Format::csv;
+  Selection selection = field_.select(table);
+  if (selection.names.empty()) {
+    if (!selection.is_fixed)
+      fail_usage("without a header, JSON output is split by a position from the left");
+    selection.names = {std::to_string(selection.indexes_for(0)[0] + 1)};
+  }
+  return selection;
+}
+
+extern const StepKind kSplitKey{"split-by", "FIELD ROOM FORMAT", "", make_check_key,
                                 StepKind::Scope::fields};
 
 }  // namespace linemill

@@ -4,12 +4,14 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "io/destination.hpp"
 #include "io/key_label.hpp"
 #include "os/machine.hpp"
 #include "steps/fields.hpp"
 #include "steps/list_file.hpp"
 #include "steps/own.hpp"
 #include "steps/text_scope.hpp"
+#include "table/formats.hpp"
 
 namespace linemill {
 
@@ -63,6 +65,8 @@ const StepKind& kind_named(std::string_view name) {
 }
 
 std::string as_written(const Step& step) {
+  if (step.name == kSplitKey.name && !step.arguments.empty())
+    return fmt::format("--split-by '{}'", step.arguments[0]);
   // A conversion can be wrong only in the --fields that it has taken in, or in its format.
   if (step.name == kTo.name && step.arguments.size() == 3) {
     return step.arguments[2].empty() ? "--to" : fmt::format("--fields '{}'", step.arguments[2]);
@@ -113,6 +117,15 @@ std::span<const StepKind* const> step_kinds() {
   return kKinds;
 }
 
+std::vector<os::Status> statuses_of_files_read_by(const Job& job) {
+  std::vector<os::Status> statuses;
+  for (const std::string& path : files_read_by(job)) {
+    if (const auto status = destination_status(path == "-" ? "/dev/stdin" : path))
+      statuses.push_back(*status);
+  }
+  return statuses;
+}
+
 bool reads_fields(const Job& job) {
   return job.to || !job.split_by.empty() ||
          std::any_of(job.steps.begin(), job.steps.end(), [](const Step& step) {
@@ -140,7 +153,7 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
   if (job.text.to_eol != ToEol::unchanged) steps.push_back(step(std::string(kToEol.name)));
   if (!job.split_by.empty()) {
     steps.push_back(step(std::string(kSplitKey.name), job.split_by,
-                         std::to_string(room_for_label(job.output))));
+                         std::to_string(room_for_label(job.output)), name_of(input_format(job))));
   }
   return steps;
 }
@@ -148,6 +161,7 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
 std::vector<std::string> files_read_by(const Job& job) {
   std::vector<std::string> files = job.inputs;
   if (files.empty()) files.emplace_back("-");
+  if (!job.processes.key_file.empty()) files.push_back(job.processes.key_file);
   for (const Step& step : job.steps) {
     for (const StepKind* kind : step_kinds()) {
       if (kind->name == step.name && kind->arguments.ends_with("FILE") && !step.arguments.empty()) {

@@ -25,6 +25,8 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context);
 
 // The inputs, and the arguments of steps that their help calls FILE.
 std::vector<std::string> files_read_by(const Job& job);
+// Of those that exist.
+std::vector<os::Status> statuses_of_files_read_by(const Job& job);
 
 // Throws a usage Error that names the step. `step` must outlive the stage.
 std::unique_ptr<Stage> make_stage(const Step& step, const StageContext& context);

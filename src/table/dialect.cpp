@@ -80,15 +80,25 @@ std::optional<SampleRow> SampleRows::next() {
 std::optional<bool> has_cr_endings(Sample sample, Format format) {
   // The separator is not known yet, so a quote opens after any that it may be.
   std::size_t crs = 0;
+  std::size_t lone_crs = 0;  // with text after them
   bool quoted = false;
   bool may_open = true;
-  for (const char byte : sample.bytes) {
+  for (std::size_t at = 0; at < sample.bytes.size(); ++at) {
+    const char byte = sample.bytes[at];
     const bool toggles = format == Format::csv && byte == '"' && (quoted || may_open);
     quoted = quoted != toggles;
     may_open = toggles || byte == '\r' || kCandidates.find(byte) != std::string_view::npos;
+    if (byte != '\r' && byte != '\n') lone_crs = crs;
     if (quoted) continue;
-    if (byte == '\n') return false;
-    if (crs == kSampleRows) return true;
+    if (byte == '\n' && lone_crs == 0) return false;
+    if (lone_crs >= kSampleRows) return true;
+    if (byte == '\n') {
+      // Editors add an LF to a file of CRs when they save it.
+      if (at + 1 == sample.bytes.size())
+        return sample.is_final ? std::optional(true) : std::nullopt;
+      if (lone_crs == 1) return false;
+      fail("some lines end in CR and others in LF; mend that with --plain --replace '\\r' '\\n'");
+    }
     crs += byte == '\r' ? 1 : 0;
   }
   return sample.is_final ? std::optional(crs > 0) : std::nullopt;

@@ -50,7 +50,8 @@ class SampleRows {
 
 // These return nothing while the sample is too short to tell.
 
-// Whether lines end in CR alone: no LF stands outside quotes before the twentieth CR that does.
+// Whether lines end in CR alone: no LF stands outside quotes before the twentieth CR that does,
+// except as the last byte. Throws an Error if the two are mixed.
 std::optional<bool> has_cr_endings(Sample sample, Format format);
 
 // Empty if there is one column. Throws an Error if two separators fit equally well.

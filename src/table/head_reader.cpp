@@ -99,8 +99,12 @@ Sample HeadReader::sample_from(std::size_t start, const Chunk& chunk) const {
 
 bool HeadReader::find_ending(Chunk& chunk) {
   if (ending_known_) return true;
-  const auto cr =
-      gather(chunk) ? has_cr_endings(sample_from(0, chunk), model_.format) : std::nullopt;
+  std::optional<bool> cr;
+  try {
+    if (gather(chunk)) cr = has_cr_endings(sample_from(0, chunk), model_.format);
+  } catch (const Error& error) {
+    fail("{}: {}", model_.input_name, error.what());
+  }
   if (!cr) return false;
   if (*cr) eol_ = '\r';
   give_back(chunk, 0);
@@ -235,7 +239,8 @@ void HeadReader::adopt(Layout found, std::vector<Aside>& asides) {
   // Without a header, a few rows of one cell say nothing against the separator.
   const bool is_open = found.has_no_rows || (!found.has_header() && found.separator.empty());
   if (!is_open && found.separator != layout_->separator) {
-    fail("its separator differs from that of {}; name the right one with -d", layout_->input_name);
+    fail("its separator differs from that of {}; name it with -d, or run each alone with --to csv",
+         layout_->input_name);
   }
   if (!is_open && found.columns != layout_->columns) {
     fail("line {}: the header differs from that of {}", top.back().place, layout_->input_name);

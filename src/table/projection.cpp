@@ -80,6 +80,7 @@ void Projection::keep_format(const Layout& from, const Selection& selection, Bud
   row_format(from).keep_types(layout_, from, selection);
   layout_.columns = selection.names;
   layout_.other_headers.clear();
+  layout_.input_name = "the result of an earlier step";
   drop_fillers(layout_.top);
   if (selection.invert && row_format(from).has_paths()) layout_.columns.clear();
 

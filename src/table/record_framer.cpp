@@ -22,6 +22,28 @@ class CsvFraming final : public Framing {
   CsvScanner at_start_;
 };
 
+Batch::Finder finder_of(CsvScanner start) {
+  return [scanner = std::move(start)](std::string_view text, std::uint32_t base,
+                                      std::uint32_t* stops) mutable {
+    simd::Scan scan{0, false, true};
+    for (std::size_t at = 0;
+         const std::size_t size = scanner.through_next_record(text.substr(at));) {
+      stops[scan.count++] = base + (at += size);
+    }
+    return scan;
+  };
+}
+
+// Where the lines were found to end in CR, an LF at the very end is an ending too.
+Batch::Finder with_final_lf(Batch::Finder others, Batch& batch) {
+  return [find = std::move(others), size = batch.text().size()](
+             std::string_view text, std::uint32_t base, std::uint32_t* stops) {
+    simd::Scan scan = find ? find(text, base, stops) : simd::find_all(text, '\r', 64, base, stops);
+    if (base + text.size() == size) stops[scan.count++] = size;
+    return scan;
+  };
+}
+
 void reject_malformed(Batch& batch, Budget& budget) {
   Layout headless;
   headless.format = Format::csv;
@@ -36,6 +58,7 @@ void reject_malformed(Batch& batch, Budget& budget) {
 RecordFramer::RecordFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget)
     : format_(input_format(job)),
       comment_(job.comment),
+      job_eol_(ending_byte(job.text.eol)),
       budget_(budget),
       head_(job, format_, budget),
       lines_(job, oversize, gate, budget) {}
@@ -95,34 +118,26 @@ void RecordFramer::finish(Batch& batch) const {
   if (!batch.layout) return;
   const std::string& separator = batch.layout->separator;
   simd::QuoteState quotes;
+  Batch::Finder find;
   if (format_ == Format::csv && comment_.empty()) {
-    batch.find_records([&](std::string_view text, std::uint32_t base, std::uint32_t* stops) {
+    find = [&](std::string_view text, std::uint32_t base, std::uint32_t* stops) {
       return simd::find_csv_records(text, separator.empty() ? batch.eol() : separator[0],
                                     batch.eol(), quotes, base, stops);
-    });
+    };
   } else if (format_ == Format::csv) {
-    find_csv_records(batch);
+    // The kernel knows nothing of comments, whose quotes do not count.
+    find = finder_of(CsvScanner(separator, batch.eol(), comment_));
     quotes.malformed = batch.text().find('"') != std::string_view::npos ? 1 : 0;
   }
+  if (batch.eol() != job_eol_ && batch.text().ends_with('\n'))
+    find = with_final_lf(std::move(find), batch);
+  if (find) batch.find_records(find);
   lines_.check_lengths(batch);
   set_asides(batch);
   // The kernel cannot know that no LF follows a CR at the very end.
   if (format_ == Format::csv && (quotes.malformed != 0 || batch.ends_open())) {
     reject_malformed(batch, budget_);
   }
-}
-
-// The kernel knows nothing of comments, whose quotes do not count.
-void RecordFramer::find_csv_records(Batch& batch) const {
-  CsvScanner scanner(batch.layout->separator, batch.eol(), comment_);
-  batch.find_records([&](std::string_view text, std::uint32_t base, std::uint32_t* stops) {
-    simd::Scan scan{0, false, true};
-    for (std::size_t at = 0;
-         const std::size_t size = scanner.through_next_record(text.substr(at));) {
-      stops[scan.count++] = base + (at += size);
-    }
-    return scan;
-  });
 }
 
 void RecordFramer::set_asides(Batch& batch) const {

@@ -34,11 +34,11 @@ class RecordFramer {
  private:
   bool read_head(Chunk& chunk, Batch& batch);
   std::size_t whole_records(const Chunk& chunk, std::size_t last_quote);
-  void find_csv_records(Batch& batch) const;
   void set_asides(Batch& batch) const;
 
   const Format format_;
   const std::string comment_;
+  const char job_eol_;
   Budget& budget_;
   HeadReader head_;
   LineFramer lines_;

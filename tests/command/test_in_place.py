@@ -189,3 +189,12 @@ def test_a_kill_leaves_each_file_old_or_new(killer):
         process.send_signal(killer)
     assert {read(name) for name in files} <= {old, new}
     assert killer == signal.SIGKILL or names() == sorted(files)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [(b"a\n\x87\x90\n", "b", "bytes would change"), (b"a\n", "¥", "turn into another")],
+)
+def test_an_encoding_that_would_alter_text_in_silence_is_refused(old, new, cause):
+    assert cause in error("--in-place", "--encoding", "cp932", "--replace", "a", new, write("f", old))
+    assert read("f") == old

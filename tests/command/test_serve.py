@@ -186,3 +186,10 @@ def test_a_signal_stops_the_server():
     with Server() as server:
         server.process.terminate()
         assert server.process.wait(60) == -signal.SIGTERM
+
+
+def test_the_key_file_is_never_the_output():
+    assert "also the output" in error(
+        "--connect", 1, "--key-file", write("k", b"mine"), "-o", "./k", status=2
+    )
+    assert read("k") == b"mine"

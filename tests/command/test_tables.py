@@ -64,6 +64,8 @@ EXAMPLES = [
     ("--csv --skip 1 --to tsv", 'junk\ra,b\r1,"x\ny\\"\r', "a\tb\n1\tx\\ny\\\n"),
     ("--csv --to jsonl", "a,b,,\n1,2,,\n3,4,,x\n", '{"a":"1","b":"2"}\n{"a":"3","b":"4","4":"x"}\n'),
     ("--csv --count-by k", '\ufeffk;v\r\n"a";1\r\na;2\r\n"b;";3', 'k;count\na;2\n"b;";1\n'),
+    ("--csv --to jsonl", 'k,v\rb,2\rc,"3"\n', '{"k":"b","v":"2"}\n{"k":"c","v":"3"}\n'),
+    ("--tsv --where v=2 --count", "k\tv\r" + "b\t2\r" * 30 + "c\t2\n", "31\n"),
     # Conditions.
     (
         "--csv --where id=9007199254740993",
@@ -131,6 +133,9 @@ FAULTS = [
     ("--jsonl --fields a", "[" * 2000 + "]" * 2000, 1, "nested"),
     ("--where '1>2 && 2<3'", "", 2, "repeat --where"),
     ('--where \'1="a" || 1="b"\'', "", 2, "repeat --where"),
+    ("--where '1>2 and 2<3'", "", 2, "repeat --where"),
+    ("--csv", "a,b\r1,2\r3,4\n5,6\n", 1, "some lines end in CR and others in LF"),
+    ("--csv --fields a --where b=2", "a,b\n", 2, "an earlier step has no column 'b'"),
     ("--where 1", "", 2, "FIELD OP VALUE"),
     ("--where '1-2=x'", "a\n", 2, "more than one field"),
     ("--in 1 --count", "", 2, "--keep to --trim"),

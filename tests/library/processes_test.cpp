@@ -191,6 +191,7 @@ TEST(BatchWire, DamagedBytesAreRefusedOrGiveRecordsWithinTheText) {
   };
   Batch batch(budget, Eol::lf);
   batch.assign(padded("a\nb\r\nc\nd"));
+  batch.layout = std::make_shared<Layout>();
   batch.keep_if([](std::size_t i) { return i != 2; });
   batch.text();
   batch.set_ending_sizes(1);

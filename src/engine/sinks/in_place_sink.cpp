@@ -6,6 +6,7 @@
 #include "io/file_writer.hpp"
 #include "io/input.hpp"
 #include "io/lookahead.hpp"
+#include "io/round_trip.hpp"
 #include "os/paths.hpp"
 
 namespace linemill {
@@ -106,6 +107,7 @@ class InPlaceSink final : public Sink {
     if (!form.encoding.empty()) {
       encoder_.emplace(form.encoding, form.has_encoded_mark, input_.name,
                        ending_byte(job.text.eol));
+      if (!form.has_encoded_mark) new_text_.emplace(form.encoding, Converter::Direction::from_utf8);
     }
   }
 
@@ -113,6 +115,7 @@ class InPlaceSink final : public Sink {
 
   void seal() override {
     if (!original_.differs()) return;
+    if (new_text_) require_old_bytes_to_survive();
     AtomicFile& file = *destination_->atomic();
     file.complete();
     const os::Status made = file.file().status();
@@ -157,6 +160,7 @@ class InPlaceSink final : public Sink {
       const auto then = at_end ? FileWriter::Then::end : FileWriter::Then::more;
       if (sink_.encoder_) {
         writer.add({sink_.encoder_->encode(text, at_end, encoded_)}, then, work_);
+        sink_.require_new_text_to_survive(text, at_end);
       } else {
         writer.add(text, then, work_);
       }
@@ -171,6 +175,33 @@ class InPlaceSink final : public Sink {
     FileWriter::Work work_;
     Buffer<char> encoded_;  // or packed, for a record file
   };
+
+  void require_new_text_to_survive(os::File::Pieces pieces, bool at_end) {
+    if (!new_text_) return;
+    const auto survives = [&](std::string_view piece) { return new_text_->survives(piece, false); };
+    if (std::all_of(pieces.begin(), pieces.end(), survives) && new_text_->survives({}, at_end))
+      return;
+    fail("{}: the new text has a character that {} would turn into another", input_.name,
+         original_.form().encoding);
+  }
+
+  // Lines that no step touched must keep their bytes.
+  void require_old_bytes_to_survive() {
+    const std::string& encoding = original_.form().encoding;
+    RoundTrip trip(encoding, Converter::Direction::to_utf8);
+    std::atomic<std::uint64_t> uncounted = 0;
+    Chunk chunk(runtime_.budget);
+    const OpenInput stored =
+        open_input(input_, runtime_.read_context().counting_in(uncounted), chunk);
+    for (; trip.survives(chunk.view(), chunk.last); stored.reader->read(chunk)) {
+      if (chunk.last || !chunk.damage.empty()) return;
+      runtime_.throw_if_failed();
+    }
+    fail(
+        "{}: some of its bytes would change when written back as {}; use --bytes without "
+        "--encoding, or -o",
+        input_.name, encoding);
+  }
 
   // Made at first use, so that a small file which stays the same costs no new one.
   FileWriter& writer() {
@@ -191,6 +222,7 @@ class InPlaceSink final : public Sink {
   Turnstile adding_;
   OutputBytes bytes_;
   std::optional<Encoder> encoder_;
+  std::optional<RoundTrip> new_text_;  // for a named encoding
   std::optional<Destination> destination_;
   std::optional<FileWriter> writer_;
 };

@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
-#include "engine/line_source.hpp"
 #include "engine/sinks/key_run.hpp"
 #include "format/block_framer.hpp"
 #include "format/record_packer.hpp"
@@ -25,6 +24,8 @@
 #include "os/paths.hpp"
 #include "os/thread.hpp"
 #include "steps/key_set.hpp"
+#include "steps/split_key.hpp"
+#include "table/formats.hpp"
 #include "table/row_format.hpp"
 
 namespace linemill {
@@ -49,7 +50,7 @@ struct Sizes {
 // One worker's keys for a batch. A key is the field's value alone: 1 and "1" in JSON share a name.
 class FieldValues {
  public:
-  FieldValues(const FieldList& field, Budget& budget)
+  FieldValues(const SplitKey& field, Budget& budget)
       : field_(field),
         budget_(budget),
         text_(budget),
@@ -82,7 +83,7 @@ class FieldValues {
   }
 
  private:
-  const FieldList& field_;
+  const SplitKey& field_;
   Budget& budget_;
   std::shared_ptr<const Layout> layout_;
   std::unique_ptr<RowReader> reader_;
@@ -111,7 +112,7 @@ class KeySink final : public Sink {
       : runtime_(runtime),
         packing_(packing),
         sizes_(runtime.limits),
-        field_(FieldList::of_one(job.split_by)),
+        field_(job.split_by, input_format(job) != Format::jsonl),
         names_(job.output, "--split-by"),
         force_(job.force),
         sync_(job.sync),
@@ -119,7 +120,7 @@ class KeySink final : public Sink {
         gathering_(runtime.gate),
         keys_(runtime.budget),
         segments_(sizes_.lanes) {
-    for (const Input& input : inputs_of(job)) inputs_.insert(os::id_of(input.status));
+    for (const os::Status& input : statuses_of_files_read_by(job)) inputs_.insert(os::id_of(input));
     refuse_old_files();
     for (std::size_t i = 0; i < Sizes::kRuns; ++i) runs_.emplace_back(runtime.budget);
   }
@@ -327,7 +328,7 @@ class KeySink final : public Sink {
   Runtime& runtime_;
   const Packing packing_;
   const Sizes sizes_;
-  const FieldList field_;
+  const SplitKey field_;
   const NameTemplate names_;
   const bool force_;
   const bool sync_;

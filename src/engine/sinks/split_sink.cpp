@@ -54,10 +54,7 @@ class SplitSink final : public Sink {
         usual_size_(job.split != 0 ? job.split : std::numeric_limits<std::uint64_t>::max()),
         cutting_(runtime.gate),
         cutter_(job.split, job.split_lines, may_have_asides(job), runtime.budget) {
-    for (const std::string& path : files_read_by(job)) {
-      if (const auto status = destination_status(path == "-" ? "/dev/stdin" : path))
-        inputs_.push_back(*status);
-    }
+    inputs_ = statuses_of_files_read_by(job);
     find_old_parts();
     // Old parts give way only to ones that are safely on disk.
     sync_ = job.sync || !old_parts_.empty();
