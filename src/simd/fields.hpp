@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <linemill/line_writer.hpp>
+#include <span>
 #include <string_view>
 
 #include "simd/scan.hpp"
+#include "simd/slice.hpp"
 
 // Kernels that find fields, and the records of quoted CSV.
 namespace linemill::simd {
@@ -40,5 +42,14 @@ struct Edges {
 
 void split_rows(const detail::Lines& lines, std::size_t first, std::size_t count,
                 const Splitting& splitting, const Edges& out);
+
+inline constexpr std::size_t kAnyWidth = 0xffff'ffff;
+
+// A shortcut for a few fields of ordinary rows: those that are well formed, have at most
+// `most_fields` and have all of `indexes` in their first 128 bytes. Writes each row's pieces of the
+// text, and returns how many such rows there were before another.
+std::size_t pick_fields(const detail::Lines& lines, std::size_t first, std::size_t count,
+                        const Splitting& splitting, std::span<const std::uint32_t> indexes,
+                        std::size_t most_fields, Piece* out);
 
 }  // namespace linemill::simd

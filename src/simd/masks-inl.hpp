@@ -64,6 +64,21 @@ HWY_INLINE std::uint32_t lowest_bit(std::uint64_t bits) {
 #endif
 }
 
+// The position of the set bit that has `n` below it.
+HWY_INLINE std::size_t nth_bit(std::uint64_t bits, std::size_t n) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  return lowest_bit(_pdep_u64(std::uint64_t{1} << n, bits));
+#else
+  std::size_t position = 0;
+  for (std::size_t half = 32; half > 0; half /= 2) {
+    const std::size_t below = hwy::PopCount(bits >> position & low_bits(half));
+    position += n >= below ? half : 0;
+    n -= n >= below ? below : 0;
+  }
+  return position;
+#endif
+}
+
 template <int kCount>
 HWY_INLINE void take_positions(std::uint64_t& bits, std::uint32_t base, std::uint32_t* out) {
   HWY_UNROLL(8)

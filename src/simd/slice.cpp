@@ -13,20 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace linemill::simd::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE std::size_t nth_bit(std::uint64_t bits, std::size_t n) {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-  return lowest_bit(_pdep_u64(std::uint64_t{1} << n, bits));
-#else
-  std::size_t position = 0;
-  for (std::size_t half = 32; half > 0; half /= 2) {
-    const std::size_t below = hwy::PopCount(bits >> position & low_bits(half));
-    position += n >= below ? half : 0;
-    n -= n >= below ? below : 0;
-  }
-  return position;
-#endif
-}
-
 struct Bytes {
   HWY_INLINE std::size_t character_at(std::size_t byte) const { return byte; }
   HWY_INLINE std::size_t byte_of(std::size_t character) const { return character; }

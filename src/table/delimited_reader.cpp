@@ -30,9 +30,15 @@ class DelimitedReader final : public RowReader {
   }
 
  private:
-  static constexpr std::size_t kAll = Selection::kNowhere;
+  static constexpr std::size_t kAll = simd::kAnyWidth;
+  static constexpr std::size_t kFewFields = 8;
 
   std::size_t read(std::size_t first, std::size_t most) override {
+    if (!fixed_.empty() && fixed_.size() <= kFewFields && separator_.size() <= 1) {
+      if (const std::size_t count = take_shortcut(first, most)) return count;
+      // The fewer rows suit the shortcut, the less often it is tried.
+      most = std::min(most, detour_ = std::min(2 * detour_, kMostRows));
+    }
     const std::size_t count = split(first, most);
     switch (kind_) {
       case Kind::blanks:
@@ -43,6 +49,34 @@ class DelimitedReader final : public RowReader {
         break;
     }
     return pick<Kind::csv>(first, count);
+  }
+
+  simd::Splitting splitting() const {
+    // CSV of one column is split at a byte that cannot stand outside its quotes.
+    return {kind_, separator_.empty() ? batch_->eol() : separator_[0], enough_};
+  }
+
+  std::size_t take_shortcut(std::size_t first, std::size_t most) {
+    const std::size_t count =
+        simd::pick_fields(lines_, first, most, splitting(), fixed_, most_fields_, pieces_);
+    const std::size_t width = fixed_.size();
+    const char* const text = lines_.text;
+    const bool is_csv = kind_ == Kind::csv;
+    Cell* out = cells_.reserve(count * width);
+    for (const simd::Piece piece : std::span(pieces_, count * width)) {
+      const std::string_view written(text + piece.offset, piece.size);
+      *out++ = is_csv ? csv_cell(written) : Cell::of(written);
+    }
+    for (std::uint32_t row = 1; row <= count; ++row) bounds_[row] = row * width;
+    std::fill_n(rejected_, count, 0);
+    if (count > detour_ / 4) detour_ = 1;
+    return count;
+  }
+
+  static Cell csv_cell(std::string_view written) {
+    // The padding lets the first byte of an empty cell be read, and so saves a branch.
+    const int quoted = int{*written.data() == '"'} & int{written.size() > 1};
+    return Cell::of(written, quoted != 0 ? Cell::csv_quoted : Cell::text);
   }
 
   // Finds the edges of as many rows as fit in the cache, and returns how many that is.
@@ -56,9 +90,7 @@ class DelimitedReader final : public RowReader {
     if (separator_.size() > 1) {
       split_at_string(first, count);
     } else {
-      // CSV of one column is split at a byte that cannot stand outside its quotes.
-      const char separator = separator_.empty() ? batch_->eol() : separator_[0];
-      simd::split_rows(lines_, first, count, {kind_, separator, enough_},
+      simd::split_rows(lines_, first, count, splitting(),
                        {edges_.data(), edge_bounds_ + 1, rejected_});
     }
     return count;
@@ -66,7 +98,7 @@ class DelimitedReader final : public RowReader {
 
   std::size_t most_edges(std::string_view row) const {
     if (kind_ == Kind::blanks) return 2 * (simd::count(row, ' ') + simd::count(row, '\t'));
-    return simd::count(row, separator_.empty() ? batch_->eol() : separator_[0]);
+    return simd::count(row, splitting().separator);
   }
 
   void split_at_string(std::size_t first, std::size_t count) {
@@ -92,10 +124,7 @@ class DelimitedReader final : public RowReader {
       return Cell::of({text + edges[2 * index], edges[2 * index + 1] - edges[2 * index]});
     }
     const std::string_view written(text + edges[index], edges[index + 1] - edges[index] - gap);
-    // The padding lets the first byte of an empty cell be read, and so saves a branch.
-    const bool quoted =
-        kKind == Kind::csv && (int{*written.data() == '"'} & int{written.size() > 1}) != 0;
-    return Cell::of(written, quoted ? Cell::csv_quoted : Cell::text);
+    return kKind == Kind::csv ? csv_cell(written) : Cell::of(written);
   }
 
   template <Kind kKind>
@@ -153,6 +182,8 @@ class DelimitedReader final : public RowReader {
   std::size_t most_fields_;
   std::size_t enough_ = kAll;
   std::vector<std::uint32_t> fixed_;
+  simd::Piece pieces_[kMostRows * kFewFields];
+  std::size_t detour_ = 1;  // how many rows go the long way when one has to
   Resolved resolved_[64];
   Buffer<std::uint32_t> edges_;
   std::uint32_t edge_bounds_[kMostRows + 1] = {};

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 import reference
 from strategies import run_somehow
-from support import output, read
+from support import cpu_levels, output, read
 
 NAMES = ["id", "amount", "city", "note", "Größe", "a b", "x.y", "last"]
 PIECES = ["a", "bc", "é", "大", " ", "0123456789" * 7, ",", ";", '"', '""', "\n", "\r\n", "\\", "\t", "\0"]
@@ -335,3 +335,13 @@ def test_more_counted_rows_than_one_piece_holds(mode):
     assert output(*options, "--count-by", 2, stdin=text).decode() == "".join(
         f"{key} {n}\n" for key, n in again
     )
+
+
+@pytest.mark.parametrize("arguments", [["--tsv"], ["--csv", "-d", "\t"], ["--plain"], ["--plain", "-d", "\t"]])
+def test_fields_that_end_at_every_offset_on_every_cpu_level(arguments):
+    rows = [["a", "b", "c"], *(["x" * i, "y" * j, "z"] for i in range(1, 132) for j in (1, 2, 60, 63))]
+    text = "".join("\t".join(row) + "\n" for row in rows).encode()
+    for level in cpu_levels():
+        for field in (1, 2, 3):
+            found = output(*arguments, "--fields", field, stdin=text, env={"LINEMILL_CPU": level})
+            assert found.decode().split() == [row[field - 1] for row in rows]
