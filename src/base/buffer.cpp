@@ -1,5 +1,7 @@
 #include "base/buffer.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -8,6 +10,20 @@
 #include "base/numbers.hpp"
 
 namespace linemill {
+
+namespace {
+
+// The old pages are given up as they are copied, so that a long record is never resident twice.
+void move_bytes(char* to, char* from, std::size_t size) {
+  constexpr std::size_t kStep = 4 * kMiB;
+  for (; size > kStep; size -= kStep, to += kStep, from += kStep) {
+    std::memcpy(to, from, kStep);
+    madvise(from, kStep, MADV_DONTNEED);
+  }
+  std::memcpy(to, from, size);
+}
+
+}  // namespace
 
 void Allocation::grow(std::size_t bytes, std::size_t keep) {
   constexpr std::size_t kPage = 4096;
@@ -21,7 +37,7 @@ void Allocation::grow(std::size_t bytes, std::size_t keep) {
   if (posix_memalign(&larger.data_, kPage, bytes + kPadding) != 0) {
     fail("the system has no memory left for a buffer of {}", format_size(bytes));
   }
-  if (keep > 0) std::memcpy(larger.data_, data_, keep);
+  if (keep > 0) move_bytes(static_cast<char*>(larger.data_), static_cast<char*>(data_), keep);
   swap(larger);
 }
 

@@ -98,6 +98,9 @@ class Workers {
   bool take(Worker& worker) {
     Batch& batch = worker.batch;
     batch.ticket.clock.enter(Phase::reading);
+    // New forks have none of the scratch space that a long record made the old ones take.
+    if (batch.original().size() > runtime_.limits.oversize())
+      worker.stages = fork_all(pipeline_.stages);
     batch.recycle(runtime_.limits.oversize());
     bool taken = true;
     guarded(batch, [&] { taken = worker.feed->next(batch); });

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <linemill/linemill.hpp>
 #include <linemill/records.hpp>
 #include <map>
 #include <numeric>
@@ -273,6 +274,23 @@ struct Changed {
   std::optional<Narrow> maybe;
 };
 LINEMILL_RECORD(Changed, maybe);
+
+TEST(Records, AJobsOutputKeepsItsTypesForAReader) {
+  const Scratch scratch;
+  Job job;
+  job.inputs = {scratch.path("in")};
+  job.output = scratch.path("out");
+  RecordWriter<Point> out(job.inputs[0]);
+  for (const int x : {-3, 7, 12}) out.write({x, "p"});
+  out.close();
+  job.steps = {step("where", "x<10"), step("in", "label"), step("tr", "p", "q"),
+               step("fields", "label,x")};
+  run(job);
+  RecordReader<Point> in(job.output);
+  std::vector<Point> points;
+  for (Point point; in.read(point);) points.push_back(point);
+  EXPECT_EQ(points, (std::vector<Point>{{-3, "q"}, {7, "q"}}));
+}
 
 TEST(Records, SaveAndLoadTakeOneObjectOfTheRightType) {
   const Scratch scratch;
