@@ -158,6 +158,7 @@ class Editor {
     share.threads = 1;
     share.memory = limits_.memory / lanes;
     std::vector<std::jthread> threads;
+    threads.reserve(lanes);
     for (std::size_t i = 0; i < lanes; ++i) {
       threads.emplace_back([&] { guarded(nullptr, [&] { edit(small_, next_small_, share); }); });
     }

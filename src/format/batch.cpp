@@ -27,7 +27,7 @@ Batch::Batch(Budget& budget, Eol eol)
 
 void Batch::assign(std::string_view text) {
   static constexpr char kNothing[kPadding] = {};
-  original_ = text_ = text.empty() ? std::string_view(kNothing, 0) : text;
+  original_ = text_ = text.empty() ? std::string_view(kNothing) : text;
   original_size_ = original_used_ = std::nullopt;
   stop_.reset();
   new_rejects_.clear();

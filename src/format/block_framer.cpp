@@ -174,7 +174,8 @@ std::size_t BlockFramer::whole_blocks(std::string_view bytes, std::string& fault
     } else if (expecting_ == Expecting::payload) {
       const std::size_t size = std::min<std::uint64_t>(payload_left_, rest.size());
       rest.remove_prefix(size);
-      if ((payload_left_ -= size) > 0) break;
+      payload_left_ -= size;
+      if (payload_left_ > 0) break;
       expecting_ = Expecting::block_header;
       whole = bytes.size() - rest.size();
     } else if (gather(rest, kBlockHeaderSize)) {

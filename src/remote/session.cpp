@@ -31,6 +31,7 @@ struct Workshop::Work {
   Plan plan;
   Gate gate{false};  // at which nobody waits
   std::vector<Stages> runs;
+  runs.reserve(work.runs.size());
 };
 
 std::shared_ptr<const Workshop::Work> Workshop::find(const std::string& job) {

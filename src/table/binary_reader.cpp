@@ -170,7 +170,7 @@ class BinaryReader final : public RowReader {
       return Cell::of(text);
     }
     if (type.kind == Kind::optional) {
-      return *at == 0 ? Cell::of({at, 0}, Cell::missing) : cell_of(type.parts[0], at + 1, end);
+      return *at == 0 ? Cell::of({at, at}, Cell::missing) : cell_of(type.parts[0], at + 1, end);
     }
     const std::size_t start = text_.size();
     text_.add(type, at, end);

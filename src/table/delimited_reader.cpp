@@ -108,7 +108,8 @@ class DelimitedReader final : public RowReader {
       const std::string_view content = lines_.content(first + row);
       const std::uint32_t start = *out++ = lines_.starts[first + row];
       for (std::size_t at = 0, found = 0; found < enough_; ++found) {
-        if ((at = content.find(separator_, at)) == std::string_view::npos) break;
+        at = content.find(separator_, at);
+        if (at == std::string_view::npos) break;
         *out++ = start + (at += size);
       }
       *out++ = start + content.size() + size;

@@ -188,11 +188,12 @@ bool HeadReader::find_header(Top& top, const Chunk& chunk) {
       ++below;
     } else if (!may_have_titles || row.fills_more_than_first()) {
       header = rows.size() - 1;
-    } else if (!row.cells && next->content.find(layout.separator) != std::string_view::npos &&
-               seen == 0) {
-      header = first;
-    } else if (++seen == kSampleRows) {
-      header = first;
+    } else {
+      // A first row of several cells with wrong quotes is a bad header, and no title.
+      const bool is_bad =
+          seen == 0 && !row.cells && next->content.find(layout.separator) != std::string_view::npos;
+      ++seen;
+      if (is_bad || seen == kSampleRows) header = first;
     }
   }
   // The rows below the header only improve a message, so a slow input is not held back for them.

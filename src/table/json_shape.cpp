@@ -19,7 +19,9 @@ constexpr std::size_t kWrong = 0;
     return at != first;
   };
   const auto take = [&](char a, char b) {
-    return at != end && (*at == a || *at == b) && ++at != nullptr;
+    const bool is_there = at != end && (*at == a || *at == b);
+    if (is_there) ++at;
+    return is_there;
   };
   if (!text.empty() && text[0] > '9') {
     return text.starts_with("true") || text.starts_with("null") ? 4

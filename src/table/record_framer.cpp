@@ -26,11 +26,12 @@ Batch::Finder finder_of(CsvScanner start) {
   return [scanner = std::move(start)](std::string_view text, std::uint32_t base,
                                       std::uint32_t* stops) mutable {
     simd::Scan scan{0, false, true};
-    for (std::size_t at = 0;
-         const std::size_t size = scanner.through_next_record(text.substr(at));) {
-      stops[scan.count++] = base + (at += size);
+    for (;;) {
+      const std::size_t size = scanner.through_next_record(text);
+      if (size == 0) return scan;
+      stops[scan.count++] = base += size;
+      text.remove_prefix(size);
     }
-    return scan;
   };
 }
 
