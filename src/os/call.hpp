@@ -26,7 +26,7 @@ auto attempt(std::string_view name, Call call) -> decltype(call()) {
 // Throws "SUBJECT: cannot ACTION: what errno says".
 [[noreturn]] void throw_errno(std::string_view subject, std::string_view action);
 
-// attempt(), and an Error about `subject` if it fails. `name` is a verb, as it is part of that text.
+// attempt(), and an Error about `subject` if it fails. `name` is part of its text, so a verb.
 template <class Call>
 auto require(std::string_view name, std::string_view subject, Call call) -> decltype(call()) {
   const auto result = attempt(name, call);
