@@ -337,7 +337,9 @@ def test_more_counted_rows_than_one_piece_holds(mode):
     )
 
 
-@pytest.mark.parametrize("arguments", [["--tsv"], ["--csv", "-d", "\t"], ["--plain"], ["--plain", "-d", "\t"]])
+@pytest.mark.parametrize(
+    "arguments", [["--tsv"], ["--csv", "-d", "\t"], ["--plain"], ["--plain", "-d", "\t"]]
+)
 def test_fields_that_end_at_every_offset_on_every_cpu_level(arguments):
     rows = [["a", "b", "c"], *(["x" * i, "y" * j, "z"] for i in range(1, 132) for j in (1, 2, 60, 63))]
     text = "".join("\t".join(row) + "\n" for row in rows).encode()
