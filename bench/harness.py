@@ -139,11 +139,7 @@ class Bench:
 
 def touch_memory(size: int) -> None:
     """A virtual machine gives idle pages back to its host, and the next write to them is slow."""
-    # Small pages come from the scattered free ones, which the page cache also takes first.
-    with (
-        mmap.mmap(-1, 512 * MIB, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE),
-        mmap.mmap(-1, size + size // 4 + 256 * MIB, flags=mmap.MAP_PRIVATE) as memory,
-    ):
+    with mmap.mmap(-1, size + size // 4 + 256 * MIB, flags=mmap.MAP_PRIVATE) as memory:
         memory.madvise(mmap.MADV_HUGEPAGE)
         for offset in range(0, len(memory), 2 * MIB):
             memory[offset] = 1

@@ -66,7 +66,7 @@ void RejectFile::flush() {
 
 void RejectFile::seal() {
   flush();
-  if (AtomicFile* file = destination_.atomic()) file->seal();
+  if (AtomicFile* file = destination_.atomic()) file->complete();
 }
 
 }  // namespace linemill

@@ -24,8 +24,9 @@ class FileSink final : public Sink {
 
   std::unique_ptr<Drain> drain() override { return std::make_unique<FileDrain>(*this); }
 
+  // The file stays nameless, so that a kill while this process awaits the last word leaves nothing.
   void seal() override {
-    if (destination_.atomic() != nullptr) destination_.atomic()->seal();
+    if (destination_.atomic() != nullptr) destination_.atomic()->complete();
   }
 
   void publish() override { destination_.commit(); }

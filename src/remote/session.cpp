@@ -31,7 +31,6 @@ struct Workshop::Work {
   Plan plan;
   Gate gate{false};  // at which nobody waits
   std::vector<Stages> runs;
-  runs.reserve(work.runs.size());
 };
 
 std::shared_ptr<const Workshop::Work> Workshop::find(const std::string& job) {
@@ -120,6 +119,7 @@ std::shared_ptr<const Workshop::Work> Session::greet() {
 // The worker loop, with the connection as both source and sink. The client keeps the order.
 void Session::process_batches(const Workshop::Work& work) {
   std::vector<Stages> runs;
+  runs.reserve(work.runs.size());
   for (const Stages& stages : work.runs) runs.push_back(fork_all(stages));
   Batch batch(workshop_.budget, work.plan.text.eol);
   Buffer<char> room(workshop_.budget);

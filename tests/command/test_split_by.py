@@ -256,4 +256,6 @@ def test_the_field_means_what_it_did_before_a_conversion_to_json():
     for number, field in enumerate(["city", "1", "r2"]):
         output("--csv", "--split-by", field, "-o", f"{number}-{{}}.jsonl", stdin=b"City,n\nUlm,1\n")
         assert read(f"{number}-Ulm.jsonl") == b'{"City":"Ulm","n":"1"}\n'
-    assert "no column" in error("--csv", "--split-by", "x", "-o", "{}.jsonl", stdin=b"a,b\n1,2\n", status=2)
+    assert "no column" in error(
+        "--csv", "--to=jsonl", "--split-by", "x", "-o", "x{}", stdin=b"a,b\n1,2\n", status=2
+    )

@@ -122,7 +122,6 @@ class InPlaceSink final : public Sink {
     if (!force_ && (made.st_uid != input_.status.st_uid || made.st_gid != input_.status.st_gid)) {
       fail("{}: you cannot keep its owner and group; use --force to make it yours", input_.name);
     }
-    file.seal();
   }
 
   void publish() override {
