@@ -222,7 +222,7 @@ def test_keys_past_the_memory_limit_end_with_a_message():
 
 
 def test_a_cell_larger_than_a_block_and_a_thousand_columns():
-    cell = b'"' + b'line,""\n' * 1_000_000 + b'"'
+    cell = b'"' + (b'line,""\n' + b"x" * 2000) * 4000 + b'"'
     assert (
         output("--csv", "--fields", "b,a", stdin=b"a,b\n1," + cell + b"\n2,3\n")
         == b"b,a\n" + cell + b",1\n3,2\n"
