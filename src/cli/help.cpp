@@ -12,9 +12,12 @@ namespace linemill::cli {
 namespace {
 
 constexpr std::string_view kIntroduction = R"(Examples:
-  linemill --drop 2of3 big.txt -o out.txt      remove each line's middle third
-  linemill --keep 1-20,r5-r1 a.log b.log       the first 20 and last 5 characters
-  linemill --to-eol lf --skip 1 < windows.txt  no first line, and LF endings
+  linemill --drop 2of3 big.txt -o out.txt
+      remove the middle third of each line
+  linemill --grep ' 50[0-9] ' --count-by 1 --head 10 access.log.gz
+      the ten clients with the most server errors
+  linemill --where 'amount>900' --fields id,city orders.csv -o large.jsonl
+      two columns of some rows, as JSON Lines
 
 Usage: linemill [STEP...] [OPTION...] [FILE...]
        linemill serve --listen [HOST:]PORT --key-file FILE
@@ -26,6 +29,8 @@ written. No step means copy; no FILE, or -, means standard input.
 constexpr std::string_view kNotes = R"(
 LIST is positions and ranges joined by commas: 3, 1-80, 5-, -20; rN is the Nth
 from the end (r4-r1); KofN is the Kth of N parts, the last with the remainder.
+FIELDS is positions and names joined by commas; in JSON, paths like user.city.
+CONDITION is 'FIELD OP VALUE', with one of = != < <= > >= ~ !~.
 SIZE takes K, M, G and T as powers of 1024.
 
 Exit status: 0 done, 1 the job failed, 2 the command is wrong.

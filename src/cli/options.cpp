@@ -112,7 +112,7 @@ constexpr Option kOutput[] = {
        if (c.job.output != "-") fail_usage("a job has one output");
        c.job.output = v;
      }},
-    {"level", 0, "N", "how hard to compress an output named .gz (6) or .zst (3)",
+    {"level", 0, "N", "how hard to compress .gz (6) or .zst (3)",
      [](Command& c, Value v) { c.job.level = positive_count_of(v); }},
     {"in-place", 0, "", "replace each FILE with its own result",
      [](Command& c, Value) { c.job.in_place = true; }},
@@ -125,7 +125,7 @@ constexpr Option kOutput[] = {
      }},
     {"split-by", 0, "FIELD", "a file for each key, named by -o 'city-{}.csv'",
      [](Command& c, Value v) { c.job.split_by = text_of(v); }},
-    {"force", 0, "", "replace old parts; edit a file in place that has hard links",
+    {"force", 0, "", "replace old parts; edit hard-linked files in place",
      [](Command& c, Value) { c.job.force = true; }},
     {"to-eol", 0, "lf|crlf", "rewrite every line ending",
      [](Command& c, Value v) {
@@ -169,7 +169,7 @@ constexpr Option kProcesses[] = {
        if (c.action == Command::Action::run) fail_usage("only `linemill serve` listens");
        c.listen = v;
      }},
-    {"key-file", 0, "FILE", "the key of servers and clients; serve makes a missing one",
+    {"key-file", 0, "FILE", "the shared key; serve makes a missing one",
      [](Command& c, Value v) { c.job.processes.key_file = v; }},
 };
 

@@ -82,14 +82,8 @@ def test_a_full_device_and_a_wrong_place_are_named():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 @pytest.mark.parametrize("input_ends", [False, True])
 def test_a_signal_publishes_nothing(number, input_ends):
-    def as_in_the_foreground():
-        for each in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(each, signal.SIG_DFL)
-
     write("out", b"old\n")
-    with subprocess.Popen(
-        ["linemill", "-o", "out"], stdin=subprocess.PIPE, preexec_fn=as_in_the_foreground
-    ) as process:
+    with subprocess.Popen(["linemill", "-o", "out"], stdin=subprocess.PIPE) as process:
         process.stdin.write(DATA)
         process.stdin.flush()
         process.send_signal(number)
