@@ -20,6 +20,17 @@ constexpr bool is_continuation(char byte) {
   return (byte & 0xc0) == 0x80;
 }
 
+constexpr bool is_digit(char byte) {
+  return byte >= '0' && byte <= '9';
+}
+
+// For messages: the whole characters within the first `size` bytes, and "..." if there is more.
+inline std::string abridged(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return std::string(text);
+  while (size > 0 && is_continuation(text[size])) --size;
+  return std::string(text.substr(0, size)) + "...";
+}
+
 struct Character {
   char32_t code;
   std::size_t size;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "table/selection.hpp"
 
@@ -18,10 +19,6 @@ constexpr std::pair<std::string_view, Operator> kOperators[] = {
     {">=", Operator::at_least}, {"!~", Operator::mismatches}, {"=", Operator::equal},
     {"<", Operator::less},      {">", Operator::greater},     {"~", Operator::matches},
 };
-
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
 
 // A 9 in the shape stands for any digit.
 bool has_shape(std::string_view text, std::string_view shape) {
@@ -146,14 +143,11 @@ Comparison::Verdict Comparison::of_other_kind(std::string_view cell) const {
 
 std::string Comparison::complaint(Verdict verdict, std::string_view cell) const {
   constexpr std::size_t kLongestShown = 60;
-  std::size_t size = std::min(cell.size(), kLongestShown);
-  while (size > 0 && size < cell.size() && (cell[size] & 0xc0) == 0x80) --size;
   const std::string_view what = verdict == Verdict::ambiguous
                                     ? "may have a decimal point or a thousands mark"
                                 : is_date_ ? "is not a date like 2026-01-31"
                                            : "is not a number";
-  return fmt::format("'{}{}' in field {} {}", cell.substr(0, size), size < cell.size() ? "..." : "",
-                     condition_.field, what);
+  return fmt::format("'{}' in field {} {}", abridged(cell, kLongestShown), condition_.field, what);
 }
 
 }  // namespace linemill

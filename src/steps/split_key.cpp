@@ -3,6 +3,7 @@
 
 #include "steps/split_key.hpp"
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "io/key_label.hpp"
@@ -11,14 +12,6 @@
 
 namespace linemill {
 namespace {
-
-// Enough of a key to recognise it, in whole characters.
-std::string start_of(std::string_view key) {
-  std::size_t size = 40;
-  if (key.size() <= size) return std::string(key);
-  while (size > 0 && (key[size] & 0xc0) == 0x80) --size;
-  return fmt::format("{}...", key.substr(0, size));
-}
 
 class CheckKey final : public TableStage {
  public:
@@ -37,6 +30,7 @@ class CheckKey final : public TableStage {
 
   void process(Batch& batch) override {
     constexpr std::size_t kLongestEscape = 3;
+    constexpr std::size_t kLongestShown = 40;
     reader_->start(batch);
     for (std::size_t i = 0, count = batch.size(); i < count; ++i) {
       const Cell& cell = reader_->row(i)[0];
@@ -45,7 +39,7 @@ class CheckKey final : public TableStage {
       if (key.size() <= room_ && label_of_key(key).size() <= room_) continue;
       batch.reject(i,
                    fmt::format("the key '{}' is too long for a file name, where {} bytes are left",
-                               printable(start_of(key)), room_));
+                               printable(abridged(key, kLongestShown)), room_));
     }
   }
 

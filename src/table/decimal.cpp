@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "base/characters.hpp"
+
 namespace linemill {
 namespace {
 
@@ -14,10 +16,6 @@ constexpr auto kPowersOfTen = [] {
   for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
   return powers;
 }();
-
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
 
 // Takes a sign off the text, and returns -1 or 1.
 int take_sign(std::string_view& text) {

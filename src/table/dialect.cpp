@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "format/csv_scanner.hpp"
 #include "table/row_format.hpp"
@@ -11,10 +12,6 @@ namespace linemill {
 namespace {
 
 constexpr std::string_view kCandidates = ",;\t|";
-
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
 
 // How well a separator fits: the most rows that have one width above 1, and that width.
 struct Fit {

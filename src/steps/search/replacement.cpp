@@ -1,15 +1,12 @@
 #include "steps/search/replacement.hpp"
 
 #include "base/buffer.hpp"
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 
 namespace linemill {
 namespace {
-
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
 
 bool is_letter(char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
