@@ -2,10 +2,10 @@
 
 #include <getopt.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/error.hpp"
-#include "cli/serve.hpp"
 #include "steps/table.hpp"
 
 namespace linemill::cli {
@@ -25,9 +25,11 @@ class Parser {
   }
 
   Command parse() {
-    serving_ = argc_ > 1 && std::string_view(argv_[1]) == "serve";
-    if (serving_) {
-      command_.action = Command::Action::serve;
+    for (const Subcommand& each : subcommands()) {
+      if (argc_ > 1 && each.name == argv_[1]) subcommand_ = &each;
+    }
+    if (subcommand_ != nullptr) {
+      command_.action = subcommand_->action;
       --argc_;
       ++argv_;
     }
@@ -71,8 +73,9 @@ class Parser {
       // An abbreviation would change its meaning when an option is added.
       if (word.starts_with("--") && written.substr(2) != long_options_[i].name) break;
       const Entry entry = entries_[i];
-      if (serving_ && !is_for_serving(long_options_[i].name)) {
-        fail_usage("serve does not take {}; that belongs to the job that connects", written);
+      if (subcommand_ != nullptr &&
+          std::ranges::count(subcommand_->options, long_options_[i].name) == 0) {
+        fail_usage("{} does not take {}; {}", subcommand_->name, written, subcommand_->refusal);
       }
       if (code == '?') fail_usage("{} takes no value", written);
       if (entry.step != nullptr) return take_step(*entry.step, malformed);
@@ -103,7 +106,7 @@ class Parser {
 
   int argc_;
   char** argv_;
-  bool serving_ = false;
+  const Subcommand* subcommand_ = nullptr;
   std::string letters_ = "-:";  // report files in place, and tell missing values from wrong names
   std::vector<option> long_options_;
   std::vector<Entry> entries_;

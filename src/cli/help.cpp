@@ -11,30 +11,27 @@
 namespace linemill::cli {
 namespace {
 
-constexpr std::string_view kIntroduction = R"(Examples:
-  linemill --drop 2of3 big.txt -o out.txt
-      remove the middle third of each line
-  linemill --grep ' 50[0-9] ' --count-by 1 --head 10 access.log.gz
-      the ten clients with the most server errors
-  linemill --where 'amount>900' --fields id,city orders.csv -o large.jsonl
-      two columns of some rows, as JSON Lines
+constexpr Example kExamples[] = {
+    {"linemill --drop 2of3 big.txt -o out.txt", "remove the middle third of each line"},
+    {"linemill --grep ' 50[0-9] ' --count-by 1 --head 10 access.log.gz",
+     "the ten clients with the most server errors"},
+    {"linemill --where 'amount>900' --fields id,city orders.csv -o large.jsonl",
+     "two columns of some rows, as JSON Lines"},
+};
 
-Usage: linemill [STEP...] [OPTION...] [FILE...]
-       linemill serve --listen [HOST:]PORT --key-file FILE
-
-Transforms lines in one ordered pass, on every core. Steps run in the order
+constexpr Prose kProse = {
+    kExamples,
+    R"(Transforms lines in one ordered pass, on every core. Steps run in the order
 written. No step means copy; no FILE, or -, means standard input.
-)";
-
-constexpr std::string_view kNotes = R"(
-LIST is positions and ranges joined by commas: 3, 1-80, 5-, -20; rN is the Nth
+)",
+    R"(LIST is positions and ranges joined by commas: 3, 1-80, 5-, -20; rN is the Nth
 from the end (r4-r1); KofN is the Kth of N parts, the last with the remainder.
 FIELDS is positions and names joined by commas; in JSON, paths like user.city.
 CONDITION is 'FIELD OP VALUE', with one of = != < <= > >= ~ !~.
 SIZE takes K, M, G and T as powers of 1024.
-
-Exit status: 0 done, 1 the job failed, 2 the command is wrong.
-)";
+)",
+    "0 done, 1 the job failed, 2 the command is wrong.",
+};
 
 std::string entry(char letter, std::string_view name, std::string_view argument,
                   std::string_view help) {
@@ -49,9 +46,28 @@ std::string entry(char letter, std::string_view name, std::string_view argument,
 
 }  // namespace
 
+const Prose& help_prose() {
+  return kProse;
+}
+
+std::vector<std::string> usage_lines() {
+  std::vector<std::string> lines = {"linemill [STEP...] [OPTION...] [FILE...]"};
+  for (const Subcommand& each : subcommands()) {
+    std::string& line = lines.emplace_back("linemill");
+    for (const std::string_view part : {each.name, each.operand, each.usage}) {
+      if (!part.empty()) (line += ' ') += part;
+    }
+  }
+  return lines;
+}
+
 std::string help_text() {
-  std::string text(kIntroduction);
-  text += "\nSteps:\n";
+  std::string text = "Examples:\n";
+  for (const auto& [command, effect] : kProse.examples) {
+    text += fmt::format("  {}\n      {}\n", command, effect);
+  }
+  text += fmt::format("\nUsage: {}\n\n{}\nSteps:\n", fmt::join(usage_lines(), "\n       "),
+                      kProse.summary);
   for (const StepKind* kind : step_kinds())
     text += entry(0, kind->name, kind->arguments, kind->help);
   for (const OptionGroup& group : option_groups()) {
@@ -60,7 +76,7 @@ std::string help_text() {
       text += entry(option.letter, option.name, option.argument, option.help);
     }
   }
-  return text += kNotes;
+  return text += fmt::format("\n{}\nExit status: {}\n", kProse.notation, kProse.exit_status);
 }
 
 std::string version_text() {

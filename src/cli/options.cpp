@@ -96,7 +96,7 @@ constexpr Option kTables[] = {
      [](Command& c, Value) { c.job.header = Header::absent; }},
     {"comment", 0, "PREFIX", "lines that start so are no records",
      [](Command& c, Value v) { c.job.comment = text_of(v); }},
-    {"to", 0, "FORMAT", "convert to csv, tsv, jsonl or records",
+    {"to", 0, "csv|tsv|jsonl|records", "convert to this format",
      [](Command& c, Value v) {
        c.job.to = format_named(v);
        if (!c.job.to || c.job.to == Format::plain)
@@ -185,7 +185,7 @@ constexpr Option kReporting[] = {
      }},
     {"log", 0, "FILE|syslog", "append the run's own log to FILE, or send it to syslog",
      [](Command& c, Value v) { c.log = v; }},
-    {"log-level", 0, "L", "debug, info (the default), warning or error",
+    {"log-level", 0, "debug|info|warning|error", "the least that is logged (info)",
      [](Command& c, Value v) {
        using enum LogLevel;
        c.log_level = choice_of<LogLevel>(
@@ -203,7 +203,20 @@ constexpr OptionGroup kGroups[] = {
     {"Reporting", kReporting},
 };
 
+constexpr std::string_view kServeOptions[] = {"listen", "key-file",  "threads", "memory", "log",
+                                              "quiet",  "log-level", "help",    "version"};
+
+constexpr Subcommand kSubcommands[] = {
+    {"serve", Command::Action::serve, "", "--listen [HOST:]PORT --key-file FILE",
+     "run the steps of jobs that --connect", kServeOptions,
+     "that belongs to the job that connects"},
+};
+
 }  // namespace
+
+std::span<const Subcommand> subcommands() {
+  return kSubcommands;
+}
 
 std::span<const OptionGroup> option_groups() {
   return kGroups;

@@ -26,11 +26,13 @@ struct Command {
   std::optional<LogLevel> log_level;
 };
 
-// An option that is not a step. Parsing and --help both come from these.
+// An option that is not a step. Parsing, --help, the man page and the completions come from these.
 struct Option {
   std::string_view name;
-  char letter;                // 0 if it has no short form
-  std::string_view argument;  // empty if it takes none; "[=WORD]" if it is optional
+  char letter;  // 0 if it has no short form
+  // Empty if it takes none; "[=WORD]" if it is optional. Alternatives are joined by "|". Shells
+  // complete those in lower case as they stand, FILE as a file's name and DIR as a folder's.
+  std::string_view argument;
   std::string_view help;
   // Throws a usage Error, which the caller prefixes with the option.
   void (*apply)(Command& command, std::string_view value);
@@ -42,5 +44,18 @@ struct OptionGroup {
 };
 
 std::span<const OptionGroup> option_groups();
+
+// A first word that asks for something else than running a job. It takes no steps.
+struct Subcommand {
+  std::string_view name;
+  Command::Action action;
+  std::string_view operand;  // "DIR", "FILE" or empty
+  std::string_view usage;    // the options that its line of the usage shows
+  std::string_view help;
+  std::span<const std::string_view> options;  // the names of all that it takes
+  std::string_view refusal;                   // why it takes no other
+};
+
+std::span<const Subcommand> subcommands();
 
 }  // namespace linemill::cli

@@ -1,6 +1,5 @@
 #include "cli/serve.hpp"
 
-#include <algorithm>
 #include <linemill/log.hpp>
 #include <linemill/server.hpp>
 
@@ -9,12 +8,6 @@
 #include "os/event.hpp"
 
 namespace linemill::cli {
-
-bool is_for_serving(std::string_view option) {
-  constexpr std::string_view kOptions[] = {"listen", "key-file",  "threads", "memory", "log",
-                                           "quiet",  "log-level", "help",    "version"};
-  return std::ranges::count(kOptions, option) > 0;
-}
 
 void serve(const Command& command) {
   const Job& job = command.job;
