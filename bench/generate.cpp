@@ -91,9 +91,115 @@ class Generator {
     }
   }
 
+  // One to three words.
+  void words() { phrase(kLatin, random_.between(1, 3)) += '\n'; }
+
+  // Paragraphs of up to a few KB.
+  void prose() {
+    for (auto left = random_.between(2, 40); left > 0; --left) {
+      const std::size_t start = text.size();
+      phrase(kLatin, random_.between(3, 12))[start] &= ~0x20;
+      if (random_.between(0, 4) == 0) (text += ", ") += std::to_string(skewed(3000));
+      phrase(kLatin, random_.between(1, 9), " ") += left > 1 ? ". " : ".\n";
+    }
+  }
+
+  // Messages, each in one of several scripts.
+  void world() {
+    const Script& script = any_script();
+    number(skewed(10'000'000)) += ": ";
+    phrase(script, random_.between(2, 24)) += random_.between(0, 19) == 0 ? " 🙂\n" : ".\n";
+  }
+
+  // CSV as a form exports it: 24 columns with many gaps, and quotes only where they are needed.
+  void survey() {
+    if (requests_++ == 0) {
+      text += "id,name,region,score,comment";
+      for (int i = 1; i < 20; ++i) (text += ",q") += std::to_string(i);
+      text += '\n';
+    }
+    const Script& script = any_script();
+    number(requests_) += ',';
+    phrase(script, 2) += ',';
+    word(40) += ',';
+    amount() += ',';
+    if (random_.between(0, 2) == 0) {
+      phrase(script, random_.between(1, 8), "\"") +=
+          random_.between(0, 9) == 0 ? R"( ""?"",)" : ",";
+      phrase(script, random_.between(1, 20), " ") += '"';
+    }
+    for (int i = 1; i < 20; ++i) {
+      text += ',';
+      if (random_.between(0, 3) > 0) i % 3 == 0 ? word(12) : number(skewed(1000));
+    }
+    text += '\n';
+  }
+
+  // JSON whose records have their own keys, order and nesting.
+  void events() {
+    text += '{';
+    members(random_.between(0, 3), 0) += R"("id":)";
+    number(requests_++) += R"(,"actor":{)";
+    members(random_.between(0, 2), 1) += R"("login":")";
+    phrase(kLatin, 1) += R"("},)";
+    members(random_.between(0, 8), 0) += R"("kind":")";
+    word(12) += "\"}\n";
+  }
+
   std::string text;
 
  private:
+  struct Script {
+    std::string_view letters;
+    std::size_t width;
+  };
+  static constexpr Script kLatin{"eeeettaaooiinnsshhrrddllcumwfgypbvkjxqz", 1};
+  static constexpr Script kScripts[] = {
+      kLatin,
+      {"ооееааииннттссрвлкмдпуяыьгзбчйхжшюцщэф", 2},
+      {"ααοοιιεεττσνηυρπκμλωδγχθφβξζψάέήίό", 2},
+      {"的一是不了人我在有他这中大来上国个到说们为子和你地出道也时年のにはをたがでてとし", 3},
+  };
+
+  const Script& any_script() { return kScripts[random_.between(0, std::size(kScripts) - 1)]; }
+
+  // Words from a vocabulary of 50,000.
+  std::string& phrase(const Script& script, std::uint64_t count, std::string_view before = "") {
+    for (text += before; count > 0; --count) {
+      Random word(skewed(50'000));
+      for (auto left = word.between(1, 5) + word.between(0, 5); left > 0; --left) {
+        const auto letter = word.between(0, script.letters.size() / script.width - 1);
+        text += script.letters.substr(letter * script.width, script.width);
+      }
+      if (count > 1) text += ' ';
+    }
+    return text;
+  }
+
+  // Each with a comma after it.
+  std::string& members(std::uint64_t count, int depth) {
+    for (; count > 0; --count) {
+      (text += '"').append(letters_, keys_ * 16, 3 + keys_ % 9) += "\":";
+      keys_ = (keys_ + random_.between(1, 3)) % 150;
+      value(depth) += ',';
+    }
+    return text;
+  }
+
+  std::string& value(int depth) {
+    const auto kind = random_.between(0, depth < 2 ? 11 : 9);
+    if (kind < 4) return phrase(kLatin, random_.between(1, 4), "\"") += '"';
+    if (kind == 4) return phrase(any_script(), random_.between(1, 9), "\"") += R"(\n")";
+    if (kind < 8) return kind == 5 ? amount() : number(skewed(1'000'000));
+    if (kind < 10) return text += kind == 8 ? "true" : "null";
+    text += kind == 10 ? '{' : '[';
+    for (auto left = random_.between(1, 4); left > 0; --left) {
+      kind == 10 ? members(1, depth + 1) : value(depth + 1) += ',';
+    }
+    text.back() = kind == 10 ? '}' : ']';
+    return text;
+  }
+
   static constexpr int kPoolCharacters = 1 << 18;
   static constexpr std::string_view kAgents[] = {
       "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/126.0 Safari/537.36",
@@ -193,6 +299,7 @@ class Generator {
   std::string letters_;
   std::string chinese_;
   std::uint64_t requests_ = 0;
+  std::uint64_t keys_ = 0;
 };
 
 struct Kind {
@@ -206,7 +313,9 @@ constexpr Kind kKinds[] = {
     {"chinese", &Generator::chinese},   {"accented", &Generator::accented},
     {"weblog", &Generator::weblog},     {"tsv", &Generator::tsv},
     {"csv", &Generator::csv},           {"jsonl", &Generator::jsonl},
-    {"thousand", &Generator::thousand},
+    {"thousand", &Generator::thousand}, {"words", &Generator::words},
+    {"prose", &Generator::prose},       {"world", &Generator::world},
+    {"survey", &Generator::survey},     {"events", &Generator::events},
 };
 
 int generate(const Kind& kind, std::uint64_t bytes, std::uint64_t seed) {

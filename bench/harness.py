@@ -1,5 +1,6 @@
 """Runs the contestants of a row in turn, compares their outputs, and reports medians and ratios."""
 
+import json
 import mmap
 import os
 import shutil
@@ -30,7 +31,10 @@ def generated(kind: str, size: int) -> Input:
 
 @dataclass(frozen=True)
 class Contestant:
-    """A bash command that runs in an empty folder, with the row's input in $IN."""
+    """A bash command that runs in an empty folder, with the row's input in $IN.
+
+    It may leave the output of --stats=json in $STATS, for the ranking.
+    """
 
     name: str
     command: str
@@ -73,6 +77,18 @@ class Measurement:
     output_bytes: int = 0
     digest: str | None = None
     remark: str = ""
+    serial_shares: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True, order=True)
+class Standing:
+    """How linemill did against the best peer of one row."""
+
+    ratio: float
+    row: str
+    seconds: float
+    peer: str
+    serial_share: float | None
 
 
 class Bench:
@@ -81,7 +97,9 @@ class Bench:
         self.scratch = folder / "scratch"
         self.rounds = rounds
         path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
-        self.environment = {**os.environ, "LC_ALL": "C", "PATH": path}
+        self.stats = folder / "stats"
+        self.environment = {**os.environ, "LC_ALL": "C", "PATH": path, "STATS": str(self.stats)}
+        self.standings: list[Standing] = []
 
     def shell(self, command: str, source: Input | None, wrapper: tuple[str, ...] = ()) -> str:
         environment = {**self.environment, "IN": str(self.make(source)) if source else ""}
@@ -109,6 +127,7 @@ class Bench:
             self.shell(contestant.prepare, source)
         touch_memory(into.output_bytes if into.seconds else self.make(source).stat().st_size if source else 0)
         memory_file = self.folder / "memory"
+        self.stats.unlink(missing_ok=True)
         start = time.perf_counter()
         printed = self.shell(contestant.command, source, ("/usr/bin/time", "-f%M", f"-o{memory_file}"))
         seconds = time.perf_counter() - start
@@ -117,11 +136,13 @@ class Bench:
             seconds = float(figure)
         into.seconds.append(seconds)
         into.peak_memory = max(into.peak_memory, int(memory_file.read_text()) * 1024)
+        if self.stats.exists():
+            into.serial_shares.append(serial_share(self.stats))
         into.output_bytes = sum(path.stat().st_size for path in self.scratch.iterdir())
         if contestant.result and into.digest is None:
             into.digest = self.shell(f"{{ {contestant.result}; }} | cksum", source)
 
-    def run(self, row: Row) -> bool:
+    def run(self, name: str, row: Row) -> bool:
         """Prints the row's table, and says whether the outputs agreed."""
         measured = {contestant.name: Measurement() for contestant in row.contestants}
         for done in range(self.rounds):
@@ -130,7 +151,8 @@ class Bench:
                     self.run_once(contestant, contestant.input or row.input, measured[contestant.name])
         self.empty_scratch()
         report(row, measured)
-        digests = {name: each.digest for name, each in measured.items() if each.digest}
+        self.standings += [standing(name, each, measured) for each in row.targets[:1] if each.at_least]
+        digests = {label: each.digest for label, each in measured.items() if each.digest}
         agreed = len(set(digests.values())) <= 1
         if not agreed:
             print(f"{row.name}: THE OUTPUTS DIFFER: {digests}", file=sys.stderr)
@@ -143,6 +165,28 @@ def touch_memory(size: int) -> None:
         memory.madvise(mmap.MADV_HUGEPAGE)
         for offset in range(0, len(memory), 2 * MIB):
             memory[offset] = 1
+
+
+def serial_share(stats_file: Path) -> float:
+    """The part of the work that is done in input order, which more cores cannot speed up."""
+    stats = json.loads(stats_file.read_text().splitlines()[-1])
+    return float(stats["in_turns"] / max(stats["reading"] + stats["in_steps"] + stats["writing"], 1e-9))
+
+
+def standing(name: str, target: Target, measured: dict[str, Measurement]) -> Standing:
+    ours = measured[target.fast]
+    peer_seconds, peer = min((statistics.median(measured[each].seconds), each) for each in target.slow)
+    seconds = statistics.median(ours.seconds)
+    share = statistics.median(ours.serial_shares) if ours.serial_shares else None
+    return Standing(peer_seconds / seconds, name, seconds, peer, share)
+
+
+def report_ranking(standings: list[Standing]) -> None:
+    print("\n## Ranking, from the worst\n")
+    print("| Row | Seconds | Best peer | Ratio | Serial share |\n|---|--:|---|--:|--:|")
+    for each in sorted(standings):
+        share = "" if each.serial_share is None else f"{each.serial_share:.0%}"
+        print(f"| {each.row} | {each.seconds:.3g} | {each.peer} | {each.ratio:.2f} | {share} |")
 
 
 def report(row: Row, measured: dict[str, Measurement]) -> None:

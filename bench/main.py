@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from harness import Bench, Row
+from harness import Bench, Row, report_ranking
 
 BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
@@ -39,7 +39,9 @@ def main() -> int:
     built = BUILD / "bench"
     programs = [built, built / "bench", built / "bench" / "programs", options.peers.resolve() / "bin"]
     bench = Bench(options.folder.resolve(), programs, options.rounds)
-    agreed = [bench.run(row) for row in chosen.values()]
+    agreed = [bench.run(name, row) for name, row in chosen.items()]
+    if len(bench.standings) > 1:
+        report_ranking(bench.standings)
     return 0 if all(agreed) else 1
 
 

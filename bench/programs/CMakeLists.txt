@@ -6,6 +6,7 @@ endfunction()
 
 bench_program(baselines)
 bench_program(own_step linemill)
+bench_program(library_job linemill)
 
 find_package(spdlog REQUIRED)
 bench_program(write_lines linemill)

@@ -1,19 +1,9 @@
 """Splitting, compressed and encoded files, and in-place edits, beside the tools that people use for them."""
 
 from harness import GIB, MIB, Contestant, Input, Row, Target, generated
+from peers import derived, race
 
 RARE = "wp-login"
-
-
-def derived(source: Input, extension: str, command: str) -> Input:
-    return Input(f"{source.name}.{extension}", command, source)
-
-
-def race(name: str, source: Input, commands: dict[str, str], at_least: float, result: str = "cat out") -> Row:
-    """The first command is linemill's, and its target is against the fastest of the others."""
-    ours, *peers = commands
-    contestants = [Contestant(label, command, result) for label, command in commands.items()]
-    return Row(name, source, contestants, [Target(tuple(peers), ours, at_least=at_least)])
 
 
 def split(size: int) -> Row:

@@ -2,16 +2,10 @@
 
 from shlex import quote
 
-from harness import MIB, Contestant, Input, Row, Target, generated
+from harness import MIB, Input, Row, generated
+from peers import row
 
 IPV4 = r"\b[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}\b"
-
-
-def row(name: str, source: Input, ours: str, peers: dict[str, str], at_least: float = 1) -> Row:
-    """Each peer's command writes to stdout."""
-    contestants = [Contestant("linemill", f'linemill {ours} "$IN" -o out')]
-    contestants += [Contestant(peer, f"{command} > out") for peer, command in peers.items()]
-    return Row(name, source, contestants, [Target(tuple(peers), "linemill", at_least=at_least)])
 
 
 def grep(
@@ -35,19 +29,8 @@ def replace(name: str, source: Input, pattern: str, text: str, at_least: float =
 
 def grep_file(name: str, source: Input, make_list: str) -> Row:
     """grep is left out, since it is several times slower than ripgrep here."""
-    contestants = [
-        Contestant("linemill", 'linemill --grep-file list "$IN" -o out', prepare=f"{make_list} > list"),
-        Contestant("ripgrep", 'rg -F -f list "$IN" > out', prepare=f"{make_list} > list"),
-    ]
-    return Row(name, source, contestants, [Target(("ripgrep",), "linemill", at_least=1)])
-
-
-def sample(source: Input) -> Row:
-    contestants = [
-        Contestant("linemill", 'linemill --sample 0.01 "$IN" -o out', result=None),
-        Contestant("mawk", """mawk 'rand() < 0.01' "$IN" > out""", result=None),
-    ]
-    return Row("sample", source, contestants, [Target(("mawk",), "linemill", at_least=1)])
+    peers = {"ripgrep": 'rg -F -f list "$IN"'}
+    return row(name, source, "--grep-file list", peers, prepare=f"{make_list} > list")
 
 
 def pattern_rows(log: Input, chinese: Input, accented: Input, wide: Input) -> list[Row]:
@@ -109,7 +92,7 @@ def other_rows(log: Input, accented: Input) -> list[Row]:
             "--keep 1-15 --unique",
             {"mawk": """cut -c 1-15 "$IN" | mawk '!seen[$0]++'"""},
         ),
-        sample(log),
+        row("sample", log, "--sample 0.01", {"mawk": """mawk 'rand() < 0.01' "$IN" """}, result=None),
     ]
 
 

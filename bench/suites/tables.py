@@ -1,18 +1,7 @@
 """Fields, conditions, counts and conversions, each beside the tools that people use for it."""
 
-from harness import MIB, Contestant, Input, Row, Target, generated
-
-
-def row(name: str, source: Input, ours: str, peers: dict[str, str], at_least: float = 1) -> Row:
-    """Each peer's command writes to stdout, except DuckDB's, which is faster writing the file itself."""
-    contestants = [Contestant("linemill", f'linemill {ours} "$IN" -o out')]
-    for peer, command in peers.items():
-        contestants.append(Contestant(peer, command if peer == "DuckDB" else f"{command} > out"))
-    return Row(name, source, contestants, [Target(tuple(peers), "linemill", at_least=at_least)])
-
-
-def duckdb(query: str, options: str) -> str:
-    return f"""duckdb -c "COPY ({query}) TO 'out' (FORMAT {options})" """
+from harness import MIB, Row, generated
+from peers import duckdb, row
 
 
 def rows(scale: float) -> list[Row]:
