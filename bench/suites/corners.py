@@ -34,7 +34,7 @@ def pattern_rows(short: Input, long: Input, world: Input) -> list[Row]:
         grep("short", short, RARE),
         grep("long", long, RARE),
         grep("anchored", short, "^[a-f].*s$"),
-        grep("gaps", long, "the.*and.*not.*you"),
+        grep("gaps", long, "the.*an.*no.*yo.*, 7"),
         grep("classes", long, r"[A-Z]\w+ \w+ \w+, \d{4}"),
         grep("words", long, r"\b(cat|dog|hen|owl)s?\b"),
         grep("any-case", world, "ΣΟΦ|мир", "-i"),

@@ -27,14 +27,13 @@ class Grep final : public Stage {
     }
     const std::size_t size = batch.lines().count;
     std::uint32_t* const kept = kept_.reserve(size);
-    const bool exact = search_.prefilter.is_exact();
     std::size_t count = 0;
     std::size_t undecided = 0;
     const auto pass_over = [&](std::size_t end) {
       while (invert_ && undecided < end) kept[count++] = undecided++;
     };
     search_.for_each_candidate(batch, [&](std::size_t index, std::size_t /*offset*/) {
-      if (!exact && !search_.matches(index)) return;
+      if (!search_.has_match(index)) return;
       pass_over(index);
       undecided = index + 1;
       if (!invert_) kept[count++] = index;

@@ -43,7 +43,7 @@ class Replace final : public Stage {
     Matcher& matcher = search_.matcher;
     const Prefilter& prefilter = search_.prefilter;
     const std::size_t end = splicer.lines().content_stop(index);
-    for (bool found = search_.matches(index); found; found = matcher.next_match()) {
+    for (bool found = search_.find_match(index); found; found = matcher.next_match()) {
       const std::string_view match = matcher.group(0);
       replace(splicer, index, match, [&](std::size_t number) { return matcher.group(number); });
       const std::size_t rest = match.data() + match.size() - splicer.lines().text;
@@ -74,7 +74,7 @@ class Extract final : public Stage {
       size += piece.copy(batch.spare_text(size + piece.size(), size) + size, piece.size());
     };
     search_.for_each_candidate(batch, [&](std::size_t index, std::size_t /*offset*/) {
-      if (!search_.matches(index)) return;
+      if (!search_.find_match(index)) return;
       text_.fill_in([&](std::size_t number) { return search_.matcher.group(number); }, write);
       write(lines.ending(index));
       kept[count] = index;

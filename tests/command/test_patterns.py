@@ -218,14 +218,80 @@ def test_a_bad_pattern_is_reported_before_any_input_is_opened(arguments, cause):
 def test_a_long_ordinary_match_needs_only_memory():
     write("in", b'"' + b"0" * 1_000_000 + b'"\n')
     quoted = r'^"([^"\\]|\\.)*"$'
-    assert output("--grep", quoted, "--count", "in") == b"1\n"
-    assert re.search("in: line 1: .*--memory", error("--grep-out", quoted, "--memory", "8M", "in"))
+    assert output("--extract", quoted, "$1", "in") == b"0\n"
+    assert re.search("in: line 1: .*--memory", error("--extract", quoted, "$1", "--memory", "8M", "in"))
 
 
 def test_a_runaway_pattern_ends_the_job_at_its_line():
     write("in", b"b\n" + b"a" * 60 + b"!\nb\n")
-    assert "in: line 2: the pattern '^(a+)+$' backtracks" in error("--grep-out", "^(a+)+$", "in", "-o", "out")
+    message = error("--grep-out", r"^(a+)+\1$", "in", "-o", "out")
+    assert r"in: line 2: the pattern '^(a+)+\1$' backtracks" in message
     assert not os.path.exists("out")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--grep", "^(a+)+$"], "aa\n" * 300),
+        (["--where", "1~^(a+)+$"], "aa\n" * 300),
+        (["--extract", "^(a+)+$", "$1"], "aa\n" * 300),
+    ],
+)
+def test_nested_repeats_do_not_run_away_where_nothing_matches(arguments, expected):
+    given = "aa\n" * 300 + "a" * 60 + "!\n"
+    assert output(*arguments, "--block-size", 100, stdin=given.encode()) == expected.encode()
+
+
+@pytest.mark.parametrize("memory", ["8M", "1G"])
+def test_a_pattern_with_too_many_states_is_still_answered(memory):
+    random = Random(1)
+    lines = ["".join(random.choices("ab", k=60)) + "\n" for _ in range(3000)]
+    expected = "".join(line for line in lines if line[-17] == "a")
+    assert (
+        output("--grep", "a.*a.{15}$|a.{15}$", "--memory", memory, stdin="".join(lines).encode())
+        == expected.encode()
+    )
+
+
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+def test_the_automaton_agrees_with_pcre2(seed):
+    """On what Python reads otherwise: Unicode's properties, and every way for UTF-8 to be broken."""
+    random = Random(seed)
+    broken = [
+        b"\xc3",
+        b"\xa9",
+        b"\xe4\xb8",
+        b"\xf0\x9f\x98",
+        b"\xe0\x80\x80",
+        b"\xed\xa0\x80",
+        b"\xf4\x90\x80",
+    ]
+    pieces = [
+        *broken,
+        *map(encode, "aaks_1 \r\x1c\x85ªÿŸßẞéÉσςΣвВ中丁٣\u0301\u2028\u212a\u017f😀𐐀𐐨"),
+        b"-" * 70,
+    ]
+    singles = [*r". \w \W \s \S \d \h \V \pL \P{Ll} \p{Lu} \p{Han} [[:upper:]] [^[:alpha:]] [^é]".split()]
+    singles += [r"[\x{100}-\x{ffff}]", r"\xff", *"aksßσв中😀𐐀"]
+
+    def part(depth):
+        if random.random() < 0.15:
+            return random.choice(["^", "$", r"\b", r"\B", r"\A", r"\z", "(?i)", "(?-i)"])
+        nested = depth < 2 and random.random() < 0.2
+        inner = f"({sequence(depth + 1)}|{sequence(depth + 1)})" if nested else random.choice(singles)
+        return inner + random.choice(["", "", "", "", "?", "{2}", "{0,2}", *(["*", "+?"] * (depth == 0))])
+
+    def sequence(depth):
+        return "".join(part(depth) for _ in range(random.randint(0 if depth else 2, 4 - depth)))
+
+    for _ in range(25):
+        lines = [b"".join(random.choices(pieces, k=random.choice([0, 1, 2, 4, 9, 30]))) for _ in range(300)]
+        write("in", b"\n".join(lines) + b"\n")
+        pattern = sequence(0)
+        flags = random.choice([[], [], ["-i"], *([["--bytes"]] * ("{100}" not in pattern))])
+        # A comment is rare syntax, which leaves everything to PCRE2.
+        expected = output(*flags, "--grep", f"(?#){pattern}", "in")
+        assert output(*flags, "--grep", pattern, "in") == expected, (flags, pattern)
 
 
 def test_a_replacement_may_outgrow_its_block():

@@ -48,8 +48,12 @@ Code compile(std::string_view pattern, std::uint32_t options) {
 
 std::vector<std::string_view> find_all(std::string_view pattern, std::uint32_t options,
                                        std::string_view text) {
-  const Code code = compile(pattern, options);
-  const MatchData data(allocated(pcre2_match_data_create(1, nullptr)));
+  return find_all(compile(pattern, options),
+                  MatchData(allocated(pcre2_match_data_create(1, nullptr))), text);
+}
+
+std::vector<std::string_view> find_all(const Code& code, const MatchData& data,
+                                       std::string_view text) {
   const PCRE2_SIZE* const bounds = pcre2_get_ovector_pointer(data.get());
   std::vector<std::string_view> found;
   for (std::size_t from = 0;; from = bounds[1]) {

@@ -42,5 +42,7 @@ Code compile(std::string_view pattern, std::uint32_t options);
 // Every match in valid text, of a pattern that is simple and never matches nothing.
 std::vector<std::string_view> find_all(std::string_view pattern, std::uint32_t options,
                                        std::string_view text);
+std::vector<std::string_view> find_all(const Code& code, const MatchData& data,
+                                       std::string_view text);
 
 }  // namespace linemill::pcre

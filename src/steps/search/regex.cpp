@@ -9,6 +9,7 @@
 #include "base/numbers.hpp"
 #include "simd/scan.hpp"
 #include "simd/utf8.hpp"
+#include "steps/search/nfa.hpp"
 #include "steps/search/patience.hpp"
 #include "steps/search/program.hpp"
 
@@ -103,7 +104,11 @@ Regex::Regex(std::string_view pattern, const TextOptions& options)
   const std::string source = options.fixed_strings ? escaped_for_regex(pattern) : pattern_;
   const std::uint32_t flags = options.ignore_case ? PCRE2_CASELESS : 0;
   general_ = std::make_unique<Program>(source, flags | (bytes_ ? 0 : pcre::kUnicode));
-  requirements_ = requirements_of(source, options);
+  if (const auto syntax = syntax_of(source, options)) {
+    requirements_ = requirements_of(*syntax, bytes_);
+    // An automaton does not tell one stray from another.
+    if (bytes_ || simd::is_utf8(source)) nfa_ = Nfa::of(*syntax, bytes_);
+  }
   if (bytes_ || !suits_ascii_mode(source)) return;
   try {
     for_ascii_ = std::make_unique<Program>(source, flags);
@@ -126,8 +131,9 @@ std::optional<std::size_t> Regex::group_named(const std::string& name) const {
 
 class Matcher::Engine {
  public:
-  Engine(const Regex& regex, Budget& budget)
+  Engine(const Regex& regex, Automaton& automaton, Budget& budget)
       : regex_(regex),
+        automaton_(automaton),
         budget_(budget),
         data_(pcre::allocated(pcre2_match_data_create(regex.group_count() + 1, nullptr))),
         bounds_(pcre2_get_ovector_pointer(data_.get())),
@@ -197,9 +203,17 @@ class Matcher::Engine {
       const int result = attempt(from);
       if (result >= PCRE2_ERROR_NOMATCH) return result >= 0;
     }
+    if (from == 0 && is_ruled_out()) return false;
     const auto restore = [](Engine* self) { self->set_limits(kQuickSteps, PCRE2_UNSET); };
     const std::unique_ptr<Engine, decltype(restore)> restorer(this);
     return search_watched(from);
+  }
+
+  // So that whether a search runs away does not depend on whether the caller has asked already.
+  bool is_ruled_out() {
+    Automaton::Stretch whole{0, static_cast<std::uint32_t>(original_.size()), 0, true, true, false};
+    return automaton_.is_usable() && automaton_.search(original_.data(), {&whole, 1}) &&
+           !whole.has_match;
   }
 
   // PCRE2 limits the steps from each starting place, but not their sum, and cannot be interrupted.
@@ -246,6 +260,7 @@ class Matcher::Engine {
   }
 
   const Regex& regex_;
+  Automaton& automaton_;
   Budget& budget_;
   pcre::MatchData data_;
   const PCRE2_SIZE* bounds_;
@@ -263,7 +278,8 @@ class Matcher::Engine {
 };
 
 Matcher::Matcher(const Regex& regex, Budget& budget)
-    : engine_(std::make_unique<Engine>(regex, budget)) {}
+    : automaton_(regex.nfa_.get(), budget),
+      engine_(std::make_unique<Engine>(regex, automaton_, budget)) {}
 
 Matcher::~Matcher() = default;
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/budget.hpp"
+#include "steps/search/automaton.hpp"
 #include "steps/search/requirements.hpp"
 
 namespace linemill {
@@ -40,6 +41,7 @@ class Regex {
   std::unique_ptr<Program> general_;
   std::unique_ptr<Program> for_ascii_;  // faster; null if it could differ from the general one
   std::vector<Requirement> requirements_;
+  std::unique_ptr<const Nfa> nfa_;  // null if only PCRE2 can run the pattern
 };
 
 // Runs a Regex on one subject at a time, for one worker. A subject is padded, may hold any bytes,
@@ -60,8 +62,12 @@ class Matcher {
   // Part of the subject: the last match for 0, or else that group of it. Empty if it took no part.
   std::string_view group(std::size_t number) const;
 
+  // For the same pattern.
+  Automaton& automaton() { return automaton_; }
+
  private:
   class Engine;
+  Automaton automaton_;
   std::unique_ptr<Engine> engine_;
 };
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <linemill/job.hpp>
-#include <string_view>
 #include <vector>
 
 #include "steps/search/needles.hpp"
+#include "steps/search/syntax.hpp"
 
 namespace linemill {
 
@@ -18,8 +17,7 @@ struct Requirement {
   bool is_exact = false;
 };
 
-// Several for a search to choose from, or none if the pattern has none or uses rare syntax. PCRE2
-// has accepted the pattern.
-std::vector<Requirement> requirements_of(std::string_view pattern, const TextOptions& options);
+// Several for a search to choose from, or none.
+std::vector<Requirement> requirements_of(const Syntax& syntax, bool bytes);
 
 }  // namespace linemill
