@@ -47,6 +47,8 @@ struct Stats {
   // The part of those that had to be done one block at a time, in input order.
   double in_turns = 0;
 
+  // Where the rejected records are. Empty for a shard, which keeps them for the merge.
+  std::string rejects_file;
   // What looks like a mistake though the job is done, such as a JSON key that no record had.
   std::vector<std::string> warnings;
 };

@@ -48,6 +48,12 @@ struct ProcessOptions {
   std::chrono::milliseconds silence = std::chrono::seconds(10);
 };
 
+// The share of the input that one run takes: the `number`th, from 1, of `count`.
+struct Shard {
+  unsigned number = 1;
+  unsigned count = 1;
+};
+
 // Everything that a run depends on. Each field is the command's option of the same name.
 struct Job {
   std::vector<std::string> inputs;  // none, or "-", is standard input
@@ -81,6 +87,10 @@ struct Job {
   unsigned threads = 0;
   std::uint64_t memory = 0;
   std::uint64_t block_size = 0;
+
+  bool resume = false;
+  std::chrono::milliseconds checkpoint_interval{500};
+  std::optional<Shard> shard;  // `output` is then a folder
 };
 
 }  // namespace linemill

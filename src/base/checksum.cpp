@@ -1,6 +1,9 @@
 #include "base/checksum.hpp"
 
+#define XXH_INLINE_ALL
+#include <fmt/core.h>
 #include <isa-l/crc.h>
+#include <xxhash.h>
 
 #include <algorithm>
 
@@ -17,6 +20,11 @@ std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
     bytes.remove_prefix(size);
   }
   return ~crc;
+}
+
+std::string digest(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 }  // namespace linemill

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <limits>
 #include <linemill/linemill.hpp>
 
 #include "base/error.hpp"
@@ -24,6 +25,24 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongCommand = 2;
 
+Stats run_or_merge(const Command& command, const Control& control) {
+  if (command.action == Command::Action::run) return run(command.job, control);
+  Job options = command.job;
+  const std::vector<std::string> folders = std::exchange(options.inputs, {});
+  if (folders.size() != 1)
+    fail_usage("merge takes one DIR; to read a file named merge, write ./merge");
+  return merge(folders.front(), options, control);
+}
+
+std::optional<std::chrono::milliseconds> milliseconds_in(const char* variable) {
+  const char* const value = std::getenv(variable);
+  if (value == nullptr) return std::nullopt;
+  const auto count = parse_count(value);
+  if (!count || *count > std::numeric_limits<std::int32_t>::max())
+    fail_usage("{} is not a number of milliseconds", variable);
+  return std::chrono::milliseconds(*count);
+}
+
 void run_job(const Command& command) {
   ProgressBar bar(command);
   const auto log = open_log(command);
@@ -34,14 +53,15 @@ void run_job(const Command& command) {
   if (command.job.output != "-" || command.job.in_place || !command.job.rejects.empty() || log)
     control.cancel = &cancel_on_signals();
 
-  const Stats stats = run(command.job, control);
+  const Stats stats = run_or_merge(command, control);
   bar.finish(stats);
   for (const std::string& warning : stats.warnings) {
     std::fprintf(stderr, "linemill: warning: %s\n", warning.c_str());
   }
   if (stats.rejected > 0) {
     fmt::print(stderr, "linemill: {} bad record{} in {}\n", stats.rejected,
-               stats.rejected == 1 ? " is" : "s are", printable(command.job.rejects));
+               stats.rejected == 1 ? " is" : "s are",
+               command.job.shard ? "the shard, for the merge" : printable(stats.rejects_file));
   }
   if (command.stats == Command::Report::text) std::fputs(stats_as_text(stats).c_str(), stderr);
   if (command.stats == Command::Report::json) std::fputs(stats_as_json(stats).c_str(), stderr);
@@ -49,14 +69,14 @@ void run_job(const Command& command) {
 }
 
 void execute(Command command) {
-  if (const char* limit = std::getenv("LINEMILL_SILENCE_MS")) {
-    const auto milliseconds = parse_count(limit);
-    if (!milliseconds) fail_usage("LINEMILL_SILENCE_MS is not a whole number");
-    command.job.processes.silence = std::chrono::milliseconds(*milliseconds);
-  }
+  Job& job = command.job;
+  job.processes.silence = milliseconds_in("LINEMILL_SILENCE_MS").value_or(job.processes.silence);
+  job.checkpoint_interval =
+      milliseconds_in("LINEMILL_CHECKPOINT_MS").value_or(job.checkpoint_interval);
   if (const char* level = std::getenv("LINEMILL_CPU")) simd::use_level(level);
   switch (command.action) {
     case Command::Action::run:
+    case Command::Action::merge:
       return run_job(command);
     case Command::Action::serve:
       return serve(command);

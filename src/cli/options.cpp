@@ -133,6 +133,8 @@ constexpr Option kOutput[] = {
      }},
     {"sync", 0, "", "sync new files to disk, as replaced ones always are",
      [](Command& c, Value) { c.job.sync = true; }},
+    {"resume", 0, "", "keep checkpoints, and go on from the last after a crash",
+     [](Command& c, Value) { c.job.resume = true; }},
 };
 
 constexpr Option kRunning[] = {
@@ -173,6 +175,16 @@ constexpr Option kProcesses[] = {
      [](Command& c, Value v) { c.job.processes.key_file = v; }},
 };
 
+constexpr Option kClusters[] = {
+    {"shard", 0, "K/N", "do the Kth of N shares of the input, into -o DIR",
+     [](Command& c, Value v) {
+       const std::size_t slash = v.find('/');
+       if (slash == Value::npos) fail_usage("not a share like 3/8");
+       c.job.shard = {positive_count_of(v.substr(0, slash)),
+                      positive_count_of(v.substr(slash + 1))};
+     }},
+};
+
 constexpr Option kReporting[] = {
     {"progress", 0, "", "show progress (the default on a terminal free of data)",
      [](Command& c, Value) { c.progress = Command::Bar::on; }},
@@ -198,15 +210,23 @@ constexpr Option kReporting[] = {
 };
 
 constexpr OptionGroup kGroups[] = {
-    {"Text", kText},           {"Input", kInput},     {"Tables", kTables},
-    {"Output", kOutput},       {"Running", kRunning}, {"Processes", kProcesses},
-    {"Reporting", kReporting},
+    {"Text", kText},         {"Input", kInput},         {"Tables", kTables},
+    {"Output", kOutput},     {"Running", kRunning},     {"Processes", kProcesses},
+    {"Clusters", kClusters}, {"Reporting", kReporting},
 };
 
 constexpr std::string_view kServeOptions[] = {"listen", "key-file",  "threads", "memory", "log",
                                               "quiet",  "log-level", "help",    "version"};
 
+constexpr std::string_view kMergeOptions[] = {
+    "output", "level", "split",     "split-lines", "split-by", "force",    "sync",
+    "resume", "to",    "rejects",   "threads",     "memory",   "progress", "quiet",
+    "stats",  "log",   "log-level", "help",        "version"};
+
 constexpr Subcommand kSubcommands[] = {
+    {"merge", Command::Action::merge, "DIR", "[-o FILE]",
+     "join the shards in DIR into the job's result", kMergeOptions,
+     "that belongs to the command that makes the shards"},
     {"serve", Command::Action::serve, "", "--listen [HOST:]PORT --key-file FILE",
      "run the steps of jobs that --connect", kServeOptions,
      "that belongs to the job that connects"},

@@ -13,7 +13,7 @@ namespace linemill::cli {
 
 // What a command line asks for.
 struct Command {
-  enum class Action { run, serve, help, version };
+  enum class Action { run, merge, serve, help, version };
   enum class Bar { automatic, on, off };
   enum class Report { none, text, json };
 

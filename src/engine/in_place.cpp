@@ -18,19 +18,13 @@ namespace {
 
 using RunOne = std::function<Stats(const Job&, const Control&)>;
 
-struct Target {
-  std::string path;
-  std::string real_path;  // where its symbolic links lead
-  std::uint64_t size;
-};
-
 void check_options(const Job& job) {
   if (job.inputs.empty()) fail_usage("--in-place needs a FILE to edit");
   if (job.output != "-") fail_usage("--in-place writes each FILE itself, so it takes no -o");
   if (job.split != 0 || job.split_lines != 0 || !job.split_by.empty())
     fail_usage("--in-place cannot split a file");
   for (const Step& step : job.steps) {
-    if (step.name != "count" && step.name != "count-by") continue;
+    if (kind_of(step) == nullptr || kind_of(step)->in_merge == nullptr) continue;
     fail_usage("--in-place would replace each file with the result of --{}", step.name);
   }
   if (job.to) fail_usage("--in-place keeps each file's format, so it takes no --to");
@@ -38,43 +32,6 @@ void check_options(const Job& job) {
     fail_usage("--in-place runs a job for each FILE, so with --rejects it takes only one");
   }
   check_encoding(job.encoding);
-}
-
-// Each name in a folder comes once, however it is spelled. Hard links are different names.
-std::vector<Target> targets_of(const Job& job) {
-  std::vector<Target> targets;
-  std::set<std::pair<os::FileId, std::string>> seen;
-  for (const std::string& path : job.inputs) {
-    const Input input = Input::of_path(path);
-    const std::string real = os::follow_links(path);
-    if (path == "-" || os::descriptor_named(real) || !os::is_regular(input.status)) {
-      fail_usage("{}: --in-place edits only regular files, by their names", input.name);
-    }
-    if (input.status.st_nlink > 1 && !job.force) {
-      fail("{}: has other hard links, which would keep the old text; use --force", path);
-    }
-    os::require_writable(path);
-    const os::FileId folder = os::id_of(os::status_of(os::folder_of(real)).value_or(os::Status{}));
-    if (seen.emplace(folder, os::name_of(real)).second)
-      targets.push_back({path, real, *input.size()});
-  }
-  return targets;
-}
-
-void add(Stats& sum, const Stats& part) {
-  for (const auto count : {&Stats::records_in, &Stats::records_out, &Stats::rejected,
-                           &Stats::bytes_in, &Stats::bytes_out}) {
-    sum.*count += part.*count;
-  }
-  for (const auto time :
-       {&Stats::reading, &Stats::in_steps, &Stats::waiting, &Stats::writing, &Stats::in_turns}) {
-    sum.*time += part.*time;
-  }
-  for (const std::string& warning : part.warnings) {
-    if (std::ranges::count(sum.warnings, warning) == 0) sum.warnings.push_back(warning);
-  }
-  sum.peak_memory = std::max(sum.peak_memory, part.peak_memory);
-  sum.threads = std::max(sum.threads, part.threads);
 }
 
 bool lacked_memory(const std::exception_ptr& failure) {
@@ -91,11 +48,11 @@ class Editor {
  public:
   Editor(const Job& job, const RunOne& run_one)
       : run_one_(run_one),
-        targets_(targets_of(job)),
+        targets_(files_to_edit(job)),
         limits_(Limits::of(job)),
         preparing_(job.text, limits_),
         model_(job) {
-    for (const Target& target : targets_) {
+    for (const EditedFile& target : targets_) {
       bytes_total_ += target.size;
       const bool small = target.size <= kSmallFile;
       (small ? small_ : large_).push_back(&target);
@@ -171,9 +128,9 @@ class Editor {
     });
   }
 
-  void edit(std::span<const Target* const> queue, std::atomic<std::size_t>& next, Job job) {
+  void edit(std::span<const EditedFile* const> queue, std::atomic<std::size_t>& next, Job job) {
     for (std::size_t i = next++; i < queue.size() && !stop_; i = next++) {
-      const Target& target = *queue[i];
+      const EditedFile& target = *queue[i];
       std::uint64_t counted = 0;
       const auto count = [&](std::uint64_t bytes) {
         bytes_read_ += bytes - std::exchange(counted, bytes);
@@ -190,14 +147,14 @@ class Editor {
     }
   }
 
-  void record(const Target& target, const Stats& stats) {
+  void record(const EditedFile& target, const Stats& stats) {
     const std::lock_guard lock(mutex_);
-    add(stats_, stats);
+    add_stats(stats_, stats);
     folders_.emplace(os::folder_of(target.real_path), target.real_path);
   }
 
   template <class Action>
-  void guarded(const Target* target, Action action) noexcept {
+  void guarded(const EditedFile* target, Action action) noexcept {
     try {
       action();
     } catch (...) {
@@ -238,13 +195,13 @@ class Editor {
   }
 
   const RunOne& run_one_;
-  const std::vector<Target> targets_;
+  const std::vector<EditedFile> targets_;
   const Limits limits_;
   Runtime preparing_;
   Job model_;  // for each file's job
   Log* log_ = nullptr;
-  std::vector<const Target*> small_;
-  std::vector<const Target*> large_;
+  std::vector<const EditedFile*> small_;
+  std::vector<const EditedFile*> large_;
   std::atomic<std::size_t> next_small_ = 0;
   std::atomic<std::size_t> next_large_ = 0;
 
@@ -262,9 +219,46 @@ class Editor {
 
 }  // namespace
 
+// Each name in a folder comes once, however it is spelled. Hard links are different names.
+std::vector<EditedFile> files_to_edit(const Job& job) {
+  check_options(job);
+  std::vector<EditedFile> targets;
+  std::set<std::pair<os::FileId, std::string>> seen;
+  for (const std::string& path : job.inputs) {
+    const Input input = Input::of_path(path);
+    const std::string real = os::follow_links(path);
+    if (path == "-" || os::descriptor_named(real) || !os::is_regular(input.status)) {
+      fail_usage("{}: --in-place edits only regular files, by their names", input.name);
+    }
+    if (input.status.st_nlink > 1 && !job.force) {
+      fail("{}: has other hard links, which would keep the old text; use --force", path);
+    }
+    os::require_writable(path);
+    const os::FileId folder = os::id_of(os::status_of(os::folder_of(real)).value_or(os::Status{}));
+    if (seen.emplace(folder, os::name_of(real)).second)
+      targets.push_back({path, real, *input.size()});
+  }
+  return targets;
+}
+
+void add_stats(Stats& sum, const Stats& part) {
+  for (const auto count : {&Stats::records_in, &Stats::records_out, &Stats::rejected,
+                           &Stats::bytes_in, &Stats::bytes_out}) {
+    sum.*count += part.*count;
+  }
+  for (const auto time :
+       {&Stats::reading, &Stats::in_steps, &Stats::waiting, &Stats::writing, &Stats::in_turns}) {
+    sum.*time += part.*time;
+  }
+  for (const std::string& warning : part.warnings) {
+    if (std::ranges::count(sum.warnings, warning) == 0) sum.warnings.push_back(warning);
+  }
+  sum.peak_memory = std::max(sum.peak_memory, part.peak_memory);
+  sum.threads = std::max(sum.threads, part.threads);
+}
+
 Stats edit_in_place(const Job& job, const Control& control, const RunOne& run_one) {
   throw_if_cancelled(control);
-  check_options(job);
   return Editor(job, run_one).run(control);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-
+#include "engine/course.hpp"
 #include "engine/rejects.hpp"
 #include "engine/runtime.hpp"
 #include "format/batch.hpp"
@@ -13,8 +12,12 @@ namespace linemill {
 class Ledger {
  public:
   // `rejects` may be null.
-  Ledger(Runtime& runtime, RejectFile* rejects)
-      : runtime_(runtime), rejects_(rejects), order_(runtime.gate) {}
+  Ledger(Runtime& runtime, const Course& course, RejectFile* rejects)
+      : runtime_(runtime),
+        course_(course),
+        rejects_(rejects),
+        order_(runtime.gate),
+        account_(course.start.account.value_or(Account{})) {}
 
   // Takes a turn. If the batch ends the job, tells the runtime how.
   void enter(Batch& batch);
@@ -24,18 +27,19 @@ class Ledger {
 
  private:
   void set_prefix(Batch& batch);
-  void write_rejects(const Batch& batch);
+  void locate_rejects(Batch& batch) const;
+  void write_rejects(Batch& batch);
+  void save(Snapshot& snapshot);
+  std::string name_line(const Batch& batch, std::uint64_t line) const;
   std::exception_ptr error_of(const Batch& batch) const;
 
   Runtime& runtime_;
+  const Course& course_;
   RejectFile* rejects_;
   Turnstile order_;
 
-  std::uint64_t lines_before_ = 0;  // in the current input
-  bool preamble_written_ = false;
-  std::string_view owed_ending_;
+  Account account_;
   Stats totals_;
-  std::map<std::string, bool> keys_seen_;
 };
 
 }  // namespace linemill

@@ -3,27 +3,28 @@
 #include <mutex>
 
 #include "base/error.hpp"
-#include "format/block_framer.hpp"
+#include "engine/input_framer.hpp"
 #include "format/original_records.hpp"
 #include "io/destination.hpp"
 #include "table/formats.hpp"
-#include "table/record_framer.hpp"
 
 namespace linemill {
 namespace {
 
 class LineSource final : public Source {
  public:
-  LineSource(std::vector<Input> inputs, const Job& job, Runtime& runtime)
+  LineSource(std::vector<Input> inputs, const Job& job, const Course& course, Runtime& runtime)
       : inputs_(std::move(inputs)),
+        from_(course.start.next),
+        to_(course.end.value_or(Place{inputs_.size(), 0})),
         encoding_(job.encoding),
         format_(job.format),
         collects_rejects_(!job.rejects.empty()),
-        checks_for_commas_(reads_fields(job)),
         runtime_(runtime),
         framing_(runtime.gate),
-        framer_(job, runtime.limits.oversize(), runtime.gate, runtime.budget),
-        blocks_(job, runtime.limits.oversize(), runtime.gate, runtime.budget) {}
+        framer_(job, course, inputs_.size(), runtime) {
+    if (const auto total = total_size()) runtime.bytes_total = *total;
+  }
 
   std::unique_ptr<Feed> feed() override { return std::make_unique<LineFeed>(*this); }
 
@@ -39,35 +40,25 @@ class LineSource final : public Source {
         room_.text.release();
       }
       oversize_turn_.reset();
-      RecordFramer::Arrival arrival;
-      if (!source_.claim(chunk_, batch, reader_, arrival)) return false;
+      if (!source_.claim(chunk_, batch, reader_, arrival_)) return false;
       if (!chunk_.filled) reader_->fill(chunk_);
       batch.collects_rejects = source_.collects_rejects_;
-      const bool is_records = source_.reads_records_;
-      if (!is_records) source_.framer_.prepare(chunk_, arrival);
+      InputFramer& framer = source_.framer_;
+      framer.prepare(chunk_, arrival_);
       {
         const auto turn = source_.framing_.enter(batch.ticket);
-        oversize_turn_ = is_records ? source_.blocks_.frame(chunk_, batch)
-                                    : source_.framer_.frame(chunk_, arrival, batch);
-        if (source_.checks_for_commas_) source_.check_for_commas(batch);
-        batch_end_ = chunk_.end_offset - source_.framer_.carried();
-        if (!chunk_.damage.empty()) {
-          batch.stop_at({static_cast<std::uint32_t>(batch.original_size()), chunk_.damage, {}});
-        }
-        if (batch.stop()) source_.runtime_.close_after(batch.ticket.sequence);
+        oversize_turn_ = framer.frame(chunk_, arrival_, batch);
+        batch_end_ = chunk_.end_offset - framer.carried();
+        if (batch.ends_job()) source_.runtime_.close_after(batch.ticket.sequence);
       }
-      if (is_records) {
-        source_.blocks_.finish(batch, room_);
-        if (oversize_turn_) chunk_.buffer.release();
-      } else {
-        source_.framer_.finish(batch);
-      }
+      framer.finish(batch, arrival_, room_);
+      if (arrival_.is_records && oversize_turn_) chunk_.buffer.release();
       return true;
     }
 
     void ended_early(const Batch& batch) override {
       // No reader could go on from the middle of a record file.
-      if (source_.reads_records_) return;
+      if (arrival_.is_records) return;
       OriginalRecords records(batch);
       records.skip_to(*batch.original_used());
       // Once this lock has been ours, no later chunk is being claimed, and none will be.
@@ -78,40 +69,27 @@ class LineSource final : public Source {
    private:
     LineSource& source_;
     Chunk chunk_;
+    InputFramer::Arrival arrival_;
     BlockFramer::Room room_;
     std::shared_ptr<Reader> reader_;
     std::uint64_t batch_end_ = 0;  // as an offset in the input
     Turnstile::Turn oversize_turn_{nullptr, {}};
   };
 
-  // A CSV file that is read as plain text gives no error, only fields that are not the ones meant.
-  void check_for_commas(const Batch& batch) {
-    if (!batch.layout || (!batch.layout->has_header() && batch.original().empty())) return;
-    checks_for_commas_ = false;
-    const Layout& layout = *batch.layout;
-    if (layout.format != Format::plain || !layout.separator.empty()) return;
-    const std::string_view line = layout.has_header() ? std::string_view(layout.top.back().content)
-                                                      : OriginalRecords(batch).content();
-    if (line.find(',') == std::string_view::npos ||
-        line.find_first_of(" \t") != std::string_view::npos)
-      return;
-    runtime_.warn(fmt::format(
-        "{}: the first line has commas and no blanks; if it is CSV, use --csv", batch.input_name));
-  }
-
   bool claim(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
-             RecordFramer::Arrival& arrival) {
+             InputFramer::Arrival& arrival) {
     WorkClock& clock = batch.ticket.clock;
     clock.enter(Phase::waiting);
     const std::lock_guard lock(claiming_);
     clock.enter(Phase::reading);
-    if (current_ == inputs_.size() || !runtime_.gate.admits(next_sequence_)) return false;
+    if (has_ended() || !runtime_.gate.admits(next_sequence_)) return false;
     batch.ticket.sequence = next_sequence_++;
     clock.begin_turn();
     try {
+      pass_over_earlier_text();
       claim_from_current_input(chunk, batch, reader, arrival);
     } catch (...) {
-      current_ = inputs_.size();
+      gave_last_ = true;
       clock.end_turn();
       throw;
     }
@@ -119,34 +97,73 @@ class LineSource final : public Source {
     return true;
   }
 
+  bool has_ended() const {
+    return gave_last_ || (reader_ && claimed_.input == to_.input && !(claimed_ < to_) &&
+                          framer_.is_past_top_of(claimed_.input));
+  }
+
+  void pass_over_earlier_text() {
+    if (claimed_.input < from_.input && framer_.has_layout()) {
+      reader_.reset();
+      claimed_ = {from_.input, 0};
+    }
+    if (reader_ && claimed_.input == from_.input && framer_.is_past_top_of(from_.input)) {
+      runtime_.bytes_total -= reader_->skip_to(from_.offset);
+    }
+  }
+
   void claim_from_current_input(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
-                                RecordFramer::Arrival& arrival) {
-    batch.input_name = inputs_[current_].name;
+                                InputFramer::Arrival& arrival) {
+    arrival = {};
+    arrival.input = claimed_.input;
+    arrival.is_records = reads_records_;
+    if (!reader_ && !(claimed_ < to_)) {
+      chunk.prepare(0);
+      arrival.has_chunk = false;
+      gave_last_ = batch.last = chunk.filled = true;
+      return;
+    }
+    const Input& input = inputs_[claimed_.input];
+    batch.input_name = input.name;
     batch.starts_input = reader_ == nullptr;
     if (batch.starts_input) {
-      OpenInput open = open_input(inputs_[current_], runtime_.read_context(), chunk, encoding_);
+      OpenInput open = open_input(input, runtime_.read_context(), chunk, encoding_);
       check_kind(open.is_records);
       reader_ = std::move(open.reader);
+      arrival.is_records = open.is_records;
       arrival.has_mark = open.has_mark;
-      arrival.is_last_input = current_ + 1 == inputs_.size();
+      arrival.is_last_input = claimed_.input + 1 == inputs_.size();
     } else {
       reader_->claim(chunk);
     }
     reader = reader_;
     batch.stalled = chunk.stalled;
+    claimed_.offset = chunk.end_offset;
     if (!chunk.last) return;
     reader_.reset();
-    batch.last = ++current_ == inputs_.size();
-    batch.stalled = !batch.last && !inputs_[current_].is_at_hand();
+    claimed_ = {claimed_.input + 1, 0};
+    gave_last_ = batch.last = !(claimed_ < to_);
+    batch.stalled = !batch.last && !inputs_[claimed_.input].is_at_hand();
+  }
+
+  // As stored. What lies before the course in its first input goes once it has been passed over.
+  std::optional<std::uint64_t> total_size() const {
+    std::uint64_t total = to_.offset;
+    for (std::size_t i = from_.input; i < to_.input; ++i) {
+      const auto size = inputs_[i].size();
+      if (!size) return std::nullopt;
+      total += *size;
+    }
+    return total;
   }
 
   void check_kind(bool is_records) {
-    const Input& input = inputs_[current_];
+    const Input& input = inputs_[claimed_.input];
     // Read as lines, a record file that has lost its first bytes would give no error.
     if (!is_records && (format_ ? format_ : format_of_path(input.path)) == Format::records) {
       fail("{}: is no record file, or its start is damaged; --plain reads it as text", input.name);
     }
-    if (current_ == 0) reads_records_ = is_records;
+    if (claimed_.input == 0) reads_records_ = is_records;
     if (is_records == reads_records_) return;
     fail_usage("{} is a record file and {} is not; convert one with --to",
                is_records ? input.name : inputs_[0].name,
@@ -154,33 +171,24 @@ class LineSource final : public Source {
   }
 
   const std::vector<Input> inputs_;
+  const Place from_;
+  const Place to_;
   const std::string encoding_;
   const std::optional<Format> format_;
   const bool collects_rejects_;
-  bool checks_for_commas_;
   Runtime& runtime_;
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
   std::mutex claiming_;
-  std::size_t current_ = 0;
+  Place claimed_;
+  bool gave_last_ = false;
   std::shared_ptr<Reader> reader_;
   std::uint64_t next_sequence_ = 0;
   bool reads_records_ = false;  // constant once the first chunk has been claimed
 
   Turnstile framing_;
-  RecordFramer framer_;
-  BlockFramer blocks_;
+  InputFramer framer_;
 };
-
-std::optional<std::uint64_t> total_size(const std::vector<Input>& inputs) {
-  std::uint64_t total = 0;
-  for (const Input& input : inputs) {
-    const auto size = input.size();
-    if (!size) return std::nullopt;
-    total += *size;
-  }
-  return total;
-}
 
 }  // namespace
 
@@ -203,10 +211,9 @@ std::vector<Input> inputs_of(const Job& job) {
 }
 
 std::unique_ptr<Source> make_line_source(std::vector<Input> inputs, const Job& job,
-                                         Runtime& runtime) {
+                                         const Course& course, Runtime& runtime) {
   check_encoding(job.encoding);
-  if (const auto total = total_size(inputs)) runtime.bytes_total = *total;
-  return std::make_unique<LineSource>(std::move(inputs), job, runtime);
+  return std::make_unique<LineSource>(std::move(inputs), job, course, runtime);
 }
 
 }  // namespace linemill

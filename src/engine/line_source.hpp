@@ -11,8 +11,8 @@ namespace linemill {
 // The job's inputs. Throws if one is missing, or is the same file as the output.
 std::vector<Input> inputs_of(const Job& job);
 
-// Reads the inputs one after another, as lines. There is at least one input.
+// Reads the course's part of the inputs, one after another. There is at least one input.
 std::unique_ptr<Source> make_line_source(std::vector<Input> inputs, const Job& job,
-                                         Runtime& runtime);
+                                         const Course& course, Runtime& runtime);
 
 }  // namespace linemill

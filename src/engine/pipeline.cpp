@@ -39,21 +39,12 @@ void serve_control(const Control& control, const os::Event& done,
   }
 }
 
-Stats run_pipeline(Runtime& runtime, const Control& control,
-                   const std::function<void(Pipeline&)>& assemble) {
+void run_attended(Runtime& runtime, const Control& control, const std::function<void()>& action) {
   throw_if_cancelled(control);
-  runtime.log = control.log;
-  Pipeline pipeline;
-  Stats stats;
   const os::Event done;
   std::thread leader = os::start_thread([&] {
     try {
-      assemble(pipeline);
-      stats = run_workers(runtime, pipeline);
-      runtime.throw_if_failed();
-      throw_if_cancelled(control);
-      if (pipeline.rejects) pipeline.rejects->seal();
-      pipeline.sink->seal();
+      action();
     } catch (...) {
       runtime.abort(std::current_exception());
     }
@@ -67,6 +58,21 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
   // published.
   throw_if_cancelled(control);
   runtime.throw_if_failed();
+}
+
+Stats run_pipeline(Runtime& runtime, const Control& control,
+                   const std::function<void(Pipeline&)>& assemble) {
+  runtime.log = control.log;
+  Pipeline pipeline;
+  Stats stats;
+  run_attended(runtime, control, [&] {
+    assemble(pipeline);
+    stats = run_workers(runtime, pipeline);
+    runtime.throw_if_failed();
+    throw_if_cancelled(control);
+    if (pipeline.rejects) pipeline.rejects->seal();
+    pipeline.sink->seal();
+  });
   if (pipeline.before_publishing) pipeline.before_publishing();
   // First, so that no output is ever there without the records that it lacks.
   if (pipeline.rejects) pipeline.rejects->publish();

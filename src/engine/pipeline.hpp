@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/course.hpp"
 #include "engine/rejects.hpp"
 #include "engine/runtime.hpp"
 #include "format/batch.hpp"
@@ -44,6 +45,14 @@ class Sink {
   virtual ~Sink() = default;
   // Thread-safe.
   virtual std::unique_ptr<Drain> drain() = 0;
+
+  struct Saved {
+    std::string state;  // to go on from, as Staging::saved
+    os::File unsynced;  // that the state vouches for, if any
+  };
+  // For a sink that can be resumed, between two batches.
+  virtual Saved save() { return {}; }
+
   // After the last batch of a job that went well: everything that can fail or take long.
   virtual void seal() {}
   // Makes the output visible. A sink that is destroyed without this call leaves nothing behind.
@@ -51,6 +60,7 @@ class Sink {
 };
 
 struct Pipeline {
+  Course course;
   std::vector<Step> steps;  // which the stages may refer to
   Stages stages;
   std::unique_ptr<Source> source;
@@ -66,6 +76,9 @@ struct Pipeline {
 // another process, `assemble` included, happens on other threads, while this one serves `control`.
 Stats run_pipeline(Runtime& runtime, const Control& control,
                    const std::function<void(Pipeline&)>& assemble);
+
+// Runs `action` on another thread, while this one serves `control`. Throws what ended the runtime.
+void run_attended(Runtime& runtime, const Control& control, const std::function<void()>& action);
 
 void throw_if_cancelled(const Control& control);
 

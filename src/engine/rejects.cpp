@@ -26,9 +26,17 @@ void append_base64(std::string_view bytes, std::string& out) {
 
 }  // namespace
 
-RejectFile::RejectFile(const std::string& path, bool sync, const os::Event& stop)
+RejectFile::RejectFile(const std::string& path, bool sync, const os::Event& stop,
+                       const std::optional<Kept>& kept)
     : destination_(path, sync, &stop) {
   if (AtomicFile* file = destination_.atomic()) file->make_private();
+  if (!kept) return;
+  copy_ = open_kept(*kept, 0600, path);
+  std::string piece(64 * kKiB, '\0');
+  while (const std::size_t got = copy_.read_at(piece, size_)) {
+    destination_.append({{piece.data(), got}});
+    synced_ = size_ += got;
+  }
 }
 
 // A file's name, or a cell quoted in a reason, may be any bytes.
@@ -60,8 +68,17 @@ void RejectFile::add(std::string_view file, std::uint64_t line, std::string_view
 }
 
 void RejectFile::flush() {
-  if (!pending_.empty()) destination_.append({pending_});
+  if (pending_.empty()) return;
+  destination_.append({pending_});
+  if (copy_.is_open()) copy_.write_at({pending_}, size_);
+  size_ += pending_.size();
   pending_.clear();
+}
+
+std::uint64_t RejectFile::save() {
+  flush();
+  if (copy_.is_open() && size_ > synced_) copy_.sync();
+  return synced_ = size_;
 }
 
 void RejectFile::seal() {

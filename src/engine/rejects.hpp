@@ -12,11 +12,15 @@ namespace linemill {
 // owner may read it, since it holds records as they were read. Not thread-safe.
 class RejectFile {
  public:
-  RejectFile(const std::string& path, bool sync, const os::Event& stop);
+  // For a job that can be resumed, `kept` is a copy, which the file starts with.
+  RejectFile(const std::string& path, bool sync, const os::Event& stop,
+             const std::optional<Kept>& kept);
 
   void add(std::string_view file, std::uint64_t line, std::string_view reason,
            std::string_view record);
   void flush();
+  // Syncs the copy, and returns its size.
+  std::uint64_t save();
   void seal();
   void publish() { destination_.commit(); }
 
@@ -25,6 +29,9 @@ class RejectFile {
 
   Destination destination_;
   std::string pending_;
+  os::File copy_;
+  std::uint64_t size_ = 0;
+  std::uint64_t synced_ = 0;
 };
 
 }  // namespace linemill

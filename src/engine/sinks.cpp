@@ -3,33 +3,43 @@
 #include "base/error.hpp"
 #include "engine/sinks/in_place_sink.hpp"
 #include "engine/sinks/key_sink.hpp"
+#include "engine/sinks/output_file.hpp"
 #include "engine/sinks/split_sink.hpp"
 #include "format/record_packer.hpp"
-#include "io/file_writer.hpp"
 
 namespace linemill {
 namespace {
 
+struct FileState {
+  FileWriter::Written written;
+  RecordPacker::State packer;
+};
+LINEMILL_RECORD(FileState, written, packer);
+
 class FileSink final : public Sink {
  public:
-  FileSink(const Job& job, const Packing& packing, Runtime& runtime)
+  FileSink(const Job& job, const Packing& packing, Runtime& runtime, const Staging* staging,
+           const FileState& state)
       : budget_(runtime.budget),
         packing_(packing),
-        destination_(job.output, job.sync, &runtime.aborted),
+        file_(job.output, job.sync, packing, runtime, staging, state.written),
         placing_(runtime.gate),
-        bytes_(runtime.budget),
-        writer_(destination_, packing, runtime.gate, runtime.budget) {
-    if (!destination_.is_regular()) runtime.watch_output(destination_.file());
+        bytes_(runtime.budget, state.packer) {
+    if (!file_.destination.is_regular()) runtime.watch_output(file_.destination.file());
+  }
+
+  Saved save() override {
+    return {encode(FileState{file_.writer.save(), bytes_.save()}), file_.duplicate()};
   }
 
   std::unique_ptr<Drain> drain() override { return std::make_unique<FileDrain>(*this); }
 
   // The file stays nameless, so that a kill while this process awaits the last word leaves nothing.
   void seal() override {
-    if (destination_.atomic() != nullptr) destination_.atomic()->complete();
+    if (AtomicFile* file = file_.destination.atomic()) file->complete();
   }
 
-  void publish() override { destination_.commit(); }
+  void publish() override { file_.destination.commit(); }
 
  private:
   class FileDrain final : public Drain {
@@ -45,9 +55,9 @@ class FileSink final : public Sink {
       const auto then = batch.ends_well() ? end : batch.stalled || batch.ends_job() ? flush : more;
       auto turn = sink_.placing_.enter(batch.ticket);
       const auto [ending, top, text] = sink_.bytes_.of(batch, room_);
-      sink_.writer_.add({ending, top, text}, then, work_);
+      sink_.file_.writer.add({ending, top, text}, then, work_);
       turn.reset();
-      sink_.writer_.complete(work_, compressor_.get(), batch.ticket);
+      sink_.file_.writer.complete(work_, compressor_.get(), batch.ticket);
       RecordPacker::release_if_large(room_);
     }
 
@@ -60,10 +70,9 @@ class FileSink final : public Sink {
 
   Budget& budget_;
   const Packing packing_;
-  Destination destination_;
+  OutputFile file_;
   Turnstile placing_;
   OutputBytes bytes_;
-  FileWriter writer_;
 };
 
 class MemorySink final : public Sink {
@@ -97,8 +106,8 @@ class MemorySink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime) {
-  if (job.in_place) return make_in_place_sink(job, runtime);
+std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime, Staging* staging) {
+  if (job.in_place) return make_in_place_sink(job, runtime, staging);
   const Compression compression = compression_named(job.output);
   if (job.level != 0 && compression == Compression::none) {
     fail_usage("--level needs an output whose name ends in .gz or .zst");
@@ -106,10 +115,14 @@ std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime) {
   const Packing packing = Packing::of(compression, job.level, runtime.limits.memory);
   if (job.split != 0 || job.split_lines != 0) {
     if (!job.split_by.empty()) fail_usage("--split-by cannot go with --split or --split-lines");
-    return make_split_sink(job, packing, runtime);
+    return make_split_sink(job, packing, runtime, staging);
   }
-  if (!job.split_by.empty()) return make_key_sink(job, packing, runtime);
-  return std::make_unique<FileSink>(job, packing, runtime);
+  if (!job.split_by.empty()) return make_key_sink(job, packing, runtime, staging);
+  return std::make_unique<FileSink>(job, packing, runtime, staging, restored<FileState>(staging));
+}
+
+bool sink_can_be_saved(const Job& job) {
+  return !job.in_place && job.split_by.empty();
 }
 
 std::unique_ptr<Sink> make_memory_sink(std::string& result, Runtime& runtime) {

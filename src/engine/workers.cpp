@@ -30,7 +30,12 @@ void stop_on_failure(Batch& batch, Action action) {
 class Workers {
  public:
   Workers(Runtime& runtime, Pipeline& pipeline)
-      : runtime_(runtime), pipeline_(pipeline), ledger_(runtime, pipeline.rejects.get()) {}
+      : runtime_(runtime),
+        pipeline_(pipeline),
+        ledger_(runtime, pipeline.course, pipeline.rejects.get()) {
+    std::span<const std::string> states = pipeline.course.start.stages;
+    for (const auto& stage : pipeline.stages) stage->restore(states);
+  }
 
   Stats run() {
     work();
@@ -115,7 +120,7 @@ class Workers {
       guarded(batch, [&] { worker.stages[i]->apply(batch); });
     }
     guarded(batch, [&] {
-      restore_asides(batch);
+      if (!pipeline_.course.stores_batches) restore_asides(batch);
       batch.text();
     });
   }

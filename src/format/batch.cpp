@@ -267,12 +267,13 @@ void Batch::settle() {
 
 void Batch::recycle(std::size_t oversize) {
   assign({});
-  starts_input = last = stalled = false;
+  starts_input = last = input_goes_on = stalled = false;
   lines_skipped = rows_set_aside = 0;
   framing.reset();
+  snapshot.reset();
   layout.reset();
   notes = {};
-  owed_ending = {};
+  owed_ending.clear();
   preamble.clear();
   for (Buffer<char>* buffer : {&own_text_, &spare_text_}) {
     if (buffer->capacity() > oversize) buffer->release();

@@ -18,6 +18,7 @@
 namespace linemill {
 
 using detail::Lines;
+struct Snapshot;
 
 // Offsets in a batch are 32 bits wide.
 inline constexpr std::size_t kLargestBatch = 0xffff'0000;
@@ -135,10 +136,12 @@ class Batch {
   bool starts_input = false;
   std::uint64_t lines_skipped = 0;  // just before the first record
   bool last = false;                // of the whole job
+  bool input_goes_on = false;       // after the last batch, in another shard
   bool stalled = false;             // the next batch may be long in coming, so flush
   bool collects_rejects = false;    // rather than stop at the first
   std::size_t rows_set_aside = 0;
   std::shared_ptr<const Framing> framing;  // null for lines
+  std::shared_ptr<Snapshot> snapshot;      // if set, whatever keeps a state adds it to this
 
   // Null only while the batch is empty: before the first rows have been read, or after a failure.
   std::shared_ptr<const Layout> layout;
@@ -146,7 +149,7 @@ class Batch {
 
   // What a sink writes before the text: first the ending that the previous record lacked, then what
   // belongs at the top of every output file, which is the layout's preamble.
-  std::string_view owed_ending;
+  std::string owed_ending;
   std::string preamble;
 
  private:

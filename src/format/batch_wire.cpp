@@ -1,5 +1,6 @@
 #include "format/batch_wire.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/failure.hpp"
@@ -13,7 +14,8 @@ LINEMILL_RECORD(Layout, format, separator, mark, top, columns, schema, wants_hea
                 is_total, input_name, other_headers);
 LINEMILL_RECORD(Reject, place, reason, counted_row);
 LINEMILL_RECORD(Sighting, key, seen);
-LINEMILL_RECORD(Notes, asides, rejects, sightings, aside_indexes);
+LINEMILL_RECORD(BadRecord, file, line, counts_from_share, reason, record);
+LINEMILL_RECORD(Notes, asides, rejects, sightings, bad_records, aside_indexes);
 
 namespace {
 
@@ -44,6 +46,40 @@ struct Head {
 };
 LINEMILL_RECORD(Head, count, has_bounds, has_places, original_size, stop, summary, starts_input,
                 last, stalled, collects_rejects, eol, layout, notes);
+
+struct StoredHead {
+  std::optional<std::uint32_t> bounds;  // the number of records, if the bulk has their bounds
+  std::uint8_t eol = 0;
+  std::vector<Aside> asides;
+  std::vector<Sighting> sightings;
+  std::vector<BadRecord> bad_records;
+};
+LINEMILL_RECORD(StoredHead, bounds, eol, asides, sightings, bad_records);
+
+// For stored records that endings do not tell apart.
+class KnownBounds final : public Framing {
+ public:
+  explicit KnownBounds(const Lines& lines)
+      : text_(lines.text), stops_(lines.stops, lines.stops + lines.count) {}
+
+  std::size_t first_record_size(std::string_view text) const override {
+    const std::size_t start = text.data() - text_;
+    return *std::upper_bound(stops_.begin(), stops_.end(), start) - start;
+  }
+
+ private:
+  const char* text_;
+  std::vector<std::uint32_t> stops_;
+};
+
+template <class T>
+T decode_or_refuse(std::string_view bytes) {
+  try {
+    return decode<T>(bytes);
+  } catch (const Error&) {
+    throw BatchWire::Malformed{};
+  }
+}
 
 template <class T>
 std::string_view bytes_of(const T* array, std::size_t count) {
@@ -96,13 +132,18 @@ bool endings_tell_bounds(const Lines& lines, char eol) {
 
 // A packed batch that has been taken apart and checked.
 struct BatchWire::Parts {
-  Parts(std::string_view head_bytes, std::string_view bulk, Batch& batch) : text(bulk) {
-    try {
-      decode(head_bytes, head);
-      if (!head.layout.empty()) layout = decode_layout(batch, head.layout);
-    } catch (const Error&) {
-      throw Malformed{};
-    }
+  Parts(std::string_view head_bytes, std::string_view bulk, Batch& batch)
+      : head(decode_or_refuse<Head>(head_bytes)), text(bulk) {
+    if (!head.layout.empty()) layout = decode_layout(batch, head.layout);
+    take_apart();
+  }
+
+  Parts(Head decoded, std::shared_ptr<const Layout> known, std::string_view bulk)
+      : head(std::move(decoded)), layout(std::move(known)), text(bulk) {
+    take_apart();
+  }
+
+  void take_apart() {
     if (head.has_places) places = take_array(sizeof(std::uint32_t));
     if (head.has_bounds) ending_sizes = take_array(1);
     if (head.has_bounds) stops = take_array(sizeof(std::uint32_t));
@@ -153,9 +194,7 @@ std::shared_ptr<const Layout> BatchWire::decode_layout(Batch& batch, std::string
   for (const auto& [layout, encoded] : batch.wire_layouts_) {
     if (encoded == bytes) return layout;
   }
-  auto layout = std::make_shared<Layout>();
-  decode(bytes, *layout);
-  check_layout(*layout);
+  auto layout = unpack_layout(bytes);
   remember(batch, layout, std::string(bytes));
   return layout;
 }
@@ -164,7 +203,7 @@ std::string_view BatchWire::encode_layout(Batch& batch) {
   for (const auto& [layout, encoded] : batch.wire_layouts_) {
     if (layout == batch.layout) return encoded;
   }
-  return remember(batch, batch.layout, encode(*batch.layout));
+  return remember(batch, batch.layout, pack_layout(*batch.layout));
 }
 
 std::string_view BatchWire::remember(Batch& batch, std::shared_ptr<const Layout> layout,
@@ -174,10 +213,62 @@ std::string_view BatchWire::remember(Batch& batch, std::shared_ptr<const Layout>
   return batch.wire_layouts_.emplace_back(std::move(layout), std::move(encoded)).second;
 }
 
+std::string BatchWire::pack_layout(const Layout& layout) {
+  return encode(layout);
+}
+
+std::shared_ptr<const Layout> BatchWire::unpack_layout(std::string_view bytes) {
+  auto layout = std::make_shared<const Layout>(decode_or_refuse<Layout>(bytes));
+  check_layout(*layout);
+  return layout;
+}
+
+bool BatchWire::needs_bounds(Batch& batch) {
+  return batch.starts_ != nullptr && !endings_tell_bounds(batch.lines(), batch.eol_);
+}
+
+std::array<std::string_view, 3> BatchWire::pack_records(Batch& batch, std::string& head_bytes) {
+  std::array<std::string_view, 3> bulk{batch.text()};
+  StoredHead head{std::nullopt, static_cast<std::uint8_t>(batch.eol_), batch.notes.asides,
+                  batch.notes.sightings, batch.notes.bad_records};
+  if (needs_bounds(batch)) {
+    head.bounds = batch.size();
+    bulk[1] = bytes_of(batch.stops_, batch.size());
+    bulk[2] = bytes_of(batch.ending_sizes_.data(), batch.size());
+  }
+  if (batch.filtered_) {
+    const std::span places(batch.places_.data(), batch.size());
+    for (Aside& row : head.asides) {
+      row.place = std::lower_bound(places.begin(), places.end(), row.place) - places.begin();
+    }
+  }
+  encode(head, head_bytes);
+  return bulk;
+}
+
+void BatchWire::unpack_records(Batch& batch, std::shared_ptr<const Layout> layout,
+                               std::string_view head_bytes, std::string_view bulk) {
+  auto stored = decode_or_refuse<StoredHead>(head_bytes);
+  Head head;
+  head.has_bounds = stored.bounds.has_value();
+  head.count = stored.bounds.value_or(0);
+  head.eol = stored.eol;
+  head.notes.asides = std::move(stored.asides);
+  head.notes.sightings = std::move(stored.sightings);
+  head.notes.bad_records = std::move(stored.bad_records);
+  Parts parts(std::move(head), std::move(layout), bulk);
+  batch.assign(parts.text);
+  batch.original_eol_ = parts.head.eol;
+  adopt(batch, parts);
+  if (!parts.head.has_bounds) return;
+  batch.original_size_ = batch.count_;
+  batch.framing = std::make_shared<KnownBounds>(batch.lines());
+}
+
 BatchWire::Bulk BatchWire::pack(Batch& batch, std::string& head_bytes) {
   Bulk bulk{batch.text()};
   Head head;
-  head.has_bounds = batch.starts_ != nullptr && !endings_tell_bounds(batch.lines(), batch.eol_);
+  head.has_bounds = needs_bounds(batch);
   head.has_places = batch.filtered_;
   if (head.has_bounds || head.has_places) head.count = batch.size();
   if (head.has_bounds) {

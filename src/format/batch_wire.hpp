@@ -30,6 +30,14 @@ class BatchWire {
   // Takes that as the batch's records. `bulk` is in inbox().
   static void unpack_result(Batch& batch, std::string_view head, std::string_view bulk);
 
+  // For storing a batch whose steps are done: its records, and the notes that outlast them, but not
+  // its layout or where in the input they were. Users keep these bytes, so they never change.
+  static std::array<std::string_view, 3> pack_records(Batch& batch, std::string& head);
+  static void unpack_records(Batch& batch, std::shared_ptr<const Layout> layout,
+                             std::string_view head, std::string_view bulk);
+  static std::string pack_layout(const Layout& layout);
+  static std::shared_ptr<const Layout> unpack_layout(std::string_view bytes);
+
  private:
   struct Parts;
 
@@ -37,6 +45,7 @@ class BatchWire {
   static std::string_view encode_layout(Batch& batch);
   static std::string_view remember(Batch& batch, std::shared_ptr<const Layout> layout,
                                    std::string encoded);
+  static bool needs_bounds(Batch& batch);
   static void adopt(Batch& batch, Parts& parts);
 };
 

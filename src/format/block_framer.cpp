@@ -91,20 +91,23 @@ BlockFramer::BlockFramer(const Job& job, std::size_t oversize, Gate& gate, Budge
       eol_(ending_byte(job.text.eol)),
       carrier_(without_line_limit(), oversize, gate, budget) {}
 
-Turnstile::Turn BlockFramer::frame(Chunk& chunk, Batch& batch) {
-  if (batch.starts_input) expecting_ = Expecting::file_header;
-  read_top(chunk, batch.input_name);
+void BlockFramer::label(Batch& batch) const {
   batch.layout = layout_;
   batch.framing = framing_;
   batch.set_eol(eol_);
+}
 
+void BlockFramer::jump_to(std::uint64_t offset) {
+  next_.offset = offset;
+  has_jumped_ = true;
+}
+
+Turnstile::Turn BlockFramer::frame(Chunk& chunk, bool is_cut, Batch& batch) {
+  label(batch);
   std::string fault;
-  const bool in_top = expecting_ <= Expecting::schema;
-  if (in_top && chunk.last) fail("{}: the record file is cut short", batch.input_name);
-  const std::size_t whole = in_top ? 0 : whole_blocks(chunk.view(), fault);
-  if (fault.empty() && chunk.last && expecting_ != Expecting::nothing) {
-    fault = "the record file is cut short";
-  }
+  const std::size_t whole = whole_blocks(chunk.view(), fault);
+  const bool may_end = is_cut ? expecting_ != Expecting::payload && gathered_.empty() : has_ended();
+  if (fault.empty() && chunk.last && !may_end) fault = "the record file is cut short";
   auto turn = carrier_.frame(chunk, whole, false, false, batch);
   if (!fault.empty()) batch.stop_at({0, std::move(fault), {}});
   return turn;
@@ -118,8 +121,9 @@ bool BlockFramer::gather(std::string_view& bytes, std::size_t size) {
   return gathered_.size() == size;
 }
 
-// Takes the file's header and its schema off the chunk.
-void BlockFramer::read_top(Chunk& chunk, std::string_view name) {
+bool BlockFramer::read_top(Chunk& chunk, Batch& batch) {
+  const std::string_view name = batch.input_name;
+  if (batch.starts_input) expecting_ = Expecting::file_header;
   std::string_view bytes = chunk.view();
   if (expecting_ == Expecting::file_header && gather(bytes, records::kFileHeaderSize)) {
     const auto header = records::parse_file_header(std::exchange(gathered_, {}));
@@ -139,6 +143,9 @@ void BlockFramer::read_top(Chunk& chunk, std::string_view name) {
     expecting_ = Expecting::block_header;
   }
   chunk.bytes = chunk.bytes.last(bytes.size());
+  const bool is_past_top = expecting_ > Expecting::schema;
+  if (!is_past_top && chunk.last) fail("{}: the record file is cut short", name);
+  return is_past_top;
 }
 
 void BlockFramer::adopt_schema(std::string_view name) {
@@ -190,6 +197,7 @@ std::size_t BlockFramer::whole_blocks(std::string_view bytes, std::string& fault
 std::string BlockFramer::enter_block() {
   const auto block = records::parse_block_header(gathered_);
   gathered_.clear();
+  if (block && std::exchange(has_jumped_, false)) next_.first_record = block->first_record;
   if (!block || block->identity != next_.identity || block->offset != next_.offset ||
       block->first_record != next_.first_record) {
     return fmt::format("the block at byte {} is damaged: its header is wrong", next_.offset);

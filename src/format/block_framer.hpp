@@ -41,9 +41,20 @@ class BlockFramer {
 
   BlockFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget);
 
-  // Gives the batch whole blocks, and a stop if what follows them is wrong. One chunk at a time, in
-  // order. See LineFramer for the result.
-  [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, Batch& batch);
+  // Each chunk goes to read_top() and, if that is true, to frame(): one at a time, in order.
+  // Takes the file's header and its schema off the chunk.
+  bool read_top(Chunk& chunk, Batch& batch);
+  // Gives the batch whole blocks, and a stop if what follows them is wrong. A chunk that `is_cut`
+  // ends with a block, and is the last though the file goes on. See LineFramer for the result.
+  [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, bool is_cut, Batch& batch);
+
+  // Gives the batch its layout, if that is known.
+  void label(Batch& batch) const;
+  // The blocks before `offset` will not be seen.
+  void jump_to(std::uint64_t offset);
+  std::size_t carried() const { return carrier_.carried(); }
+  bool has_ended() const { return expecting_ == Expecting::nothing; }
+
   // Checks the blocks and replaces them with their records. Thread-safe.
   void finish(Batch& batch, Room& room) const;
 
@@ -51,7 +62,6 @@ class BlockFramer {
   enum class Expecting { file_header, schema, block_header, payload, nothing };
 
   bool gather(std::string_view& bytes, std::size_t size);
-  void read_top(Chunk& chunk, std::string_view name);
   void adopt_schema(std::string_view name);
   std::size_t whole_blocks(std::string_view bytes, std::string& fault);
   std::string enter_block();
@@ -69,6 +79,7 @@ class BlockFramer {
   std::string gathered_;  // of a header or the schema
   records::FileHeader file_;
   records::BlockHeader next_;
+  bool has_jumped_ = false;  // so next_ does not know its first record
   std::uint64_t payload_left_ = 0;
 };
 

@@ -22,6 +22,9 @@ class CsvScanner {
 
   bool is_in_quotes() const { return mode_ == Mode::quoted; }
 
+  // For starting in the middle, after text that is known to be outside quotes.
+  void assume_unquoted() { mode_ = Mode::unquoted; }
+
   // Where the last odd run of quotes that follows ordinary text ends, within the first `before`
   // bytes, or 0. It closes a quoted field or is text, so the bytes after it are outside quotes
   // whatever came earlier. Not to be trusted if there may be comments.

@@ -31,7 +31,8 @@ struct OtherHeader {
 };
 
 // What the records at one point of a job look like. It never changes once a batch carries it; a
-// step that changes the columns or the format gives its batches another.
+// step that changes the columns or the format gives its batches another. Shards store it, so a
+// change to its fields needs a new version of their format, and a migration.
 struct Layout {
   Format format = Format::plain;
   // Empty for plain text split at blanks, and for CSV of one column.
@@ -62,6 +63,15 @@ struct Reject {
   std::optional<std::string> counted_row;  // the record, if it is not one of the input's
 };
 
+// A reject with all that its line in the file of rejects needs.
+struct BadRecord {
+  std::string file;
+  std::uint64_t line = 0;
+  bool counts_from_share = false;  // the merge adds the lines above a shard's share
+  std::string reason;
+  std::string record;
+};
+
 // Whether any record of a batch had a JSON key that the job names.
 struct Sighting {
   std::string key;
@@ -73,6 +83,7 @@ struct Notes {
   std::vector<Aside> asides;    // by place
   std::vector<Reject> rejects;  // only with --rejects
   std::vector<Sighting> sightings;
+  std::vector<BadRecord> bad_records;  // in batches that are stored, or were
   // For sinks: once the asides are back among the records, their indexes.
   std::vector<std::uint32_t> aside_indexes;
 };

@@ -23,6 +23,10 @@ class LineFramer {
   // Takes what --skip leaves out off the chunk, and returns how many lines that is.
   std::uint64_t skip(Chunk& chunk, char eol);
 
+  bool is_skipping() const { return left_to_skip_ > 0; }
+  // Some whole lines will not be seen.
+  void jump() { saw_ending_ = true; }
+
   // The chunk's first `whole` bytes end with a record; with `takes_all`, the rest is one too.
   // Returns a turn if the batch has an oversize record; hold it until its memory has been freed.
   [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, std::size_t whole, bool takes_all,

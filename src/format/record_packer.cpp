@@ -18,8 +18,12 @@ records::FileHeader header_for(std::string_view schema) {
 
 }  // namespace
 
-RecordPacker::RecordPacker(std::string_view schema, Budget& budget)
-    : schema_(schema), payload_(budget) {}
+RecordPacker::RecordPacker(std::string_view schema, Budget& budget, const State& state)
+    : schema_(schema), payload_(budget), count_(state.records) {
+  if (state.offset == 0) return;
+  next_ = {header_for(schema).identity, state.offset, state.first_record};
+  payload_size_ = state.payload.copy(payload_.reserve(state.payload.size()), state.payload.size());
+}
 
 std::string_view RecordPacker::pack(const Lines& lines, Then then, Buffer<char>& out) {
   begin(out);
@@ -84,7 +88,7 @@ void RecordPacker::close_block(Buffer<char>& out) {
 std::array<std::string_view, 3> OutputBytes::of(Batch& batch, Buffer<char>& room) {
   if (!packer_ && holds_binary_records(batch)) {
     schema_ = file_schema(*batch.layout);
-    packer_.emplace(schema_, budget_);
+    packer_.emplace(schema_, budget_, start_);
   }
   if (!packer_) return {batch.owed_ending, batch.preamble, batch.text()};
   using enum RecordPacker::Then;

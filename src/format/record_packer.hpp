@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <linemill/encoding.hpp>
 #include <string>
 #include <string_view>
 
@@ -29,8 +30,21 @@ class RecordPacker {
     return payload == 0 || payload + record_size > kBlockBytes;
   }
 
+  // How far a file has come. Checkpoints store it.
+  struct State {
+    std::uint64_t offset;  // of the open block, or 0 before the file's header
+    std::uint64_t first_record;
+    std::uint64_t records;
+    std::string_view payload;
+  };
+
   // `schema` is a file_schema(), and outlives the packer.
-  RecordPacker(std::string_view schema, Budget& budget);
+  RecordPacker(std::string_view schema, Budget& budget, const State& state = {});
+
+  // It lasts until the next pack().
+  State save() const {
+    return {next_.offset, next_.first_record, count_, {payload_.data(), payload_size_}};
+  }
 
   // Returns the file's next bytes, which lie in `out`. After give_up, it has no end mark.
   std::string_view pack(const Lines& lines, Then then, Buffer<char>& out);
@@ -61,11 +75,16 @@ class RecordPacker {
   std::size_t out_size_ = 0;
 };
 
+LINEMILL_RECORD(RecordPacker::State, offset, first_record, records, payload);
+
 // What a sink with one file writes for each batch, in order: text as it is, and binary records as
 // a record file. Not thread-safe.
 class OutputBytes {
  public:
-  explicit OutputBytes(Budget& budget) : budget_(budget) {}
+  explicit OutputBytes(Budget& budget, const RecordPacker::State& state = {})
+      : budget_(budget), start_(state) {}
+
+  RecordPacker::State save() const { return packer_ ? packer_->save() : start_; }
 
   // Only the last piece is large. It may lie in `room`.
   std::array<std::string_view, 3> of(Batch& batch, Buffer<char>& room);
@@ -75,6 +94,7 @@ class OutputBytes {
 
  private:
   Budget& budget_;
+  const RecordPacker::State start_;
   std::string schema_;
   std::optional<RecordPacker> packer_;
 };

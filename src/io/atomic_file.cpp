@@ -14,10 +14,7 @@ namespace linemill {
 
 AtomicFile::AtomicFile(const std::string& path, bool sync)
     : path_(os::follow_links(path)), sync_(sync) {
-  const bool replaces = os::status_of(path_).has_value();
-  if (replaces) os::require_writable(path_);
-  // A replacement stays private until it is given the old file's mode.
-  const mode_t mode = replaces ? 0600 : 0666;
+  const mode_t mode = initial_mode();
   file_ = os::File::try_open(os::folder_of(path_), O_TMPFILE | O_RDWR, mode, path);
   if (file_.is_open() && os::can_link(file_)) return;
 
@@ -26,6 +23,18 @@ AtomicFile::AtomicFile(const std::string& path, bool sync)
   if (!named.is_open()) os::throw_errno(path, "create");
   file_ = std::move(named);
   hidden_ = std::move(name);
+}
+
+AtomicFile::AtomicFile(const std::string& path, const Kept& kept)
+    : path_(os::follow_links(path)), sync_(true), kept_(true), reserved_(kept.size) {
+  file_ = open_kept(kept, initial_mode(), path);
+}
+
+// A replacement stays private until it is given the old file's mode.
+mode_t AtomicFile::initial_mode() const {
+  if (!os::status_of(path_)) return 0666;
+  os::require_writable(path_);
+  return 0600;
 }
 
 AtomicFile::~AtomicFile() {
@@ -73,7 +82,7 @@ void AtomicFile::complete() {
 void AtomicFile::seal() {
   if (!file_.is_open()) return;
   complete();
-  if (hidden_.empty()) {
+  if (hidden_.empty() && !kept_) {
     std::string name = hidden_name();
     os::link(file_, name);
     hidden_ = std::move(name);
@@ -83,13 +92,25 @@ void AtomicFile::seal() {
 
 void AtomicFile::take_name() {
   seal();
+  if (kept_) return;
   os::rename(hidden_, path_);
   hidden_.clear();
 }
 
 void AtomicFile::publish() {
   take_name();
-  if (sync_) sync_name(path_);
+  if (sync_ && !kept_) sync_name(path_);
+}
+
+os::File open_kept(const Kept& kept, mode_t mode, const std::string& name) {
+  os::File file = os::File::try_open(kept.path, O_CREAT | O_RDWR, mode, name);
+  if (!file.is_open()) os::throw_errno(kept.path, "create");
+  if (static_cast<std::uint64_t>(file.status().st_size) < kept.size) {
+    fail("{}: is shorter than its checkpoint says; remove the checkpoint to start afresh",
+         kept.path);
+  }
+  file.truncate(kept.size);
+  return file;
 }
 
 void sync_name(const std::string& path) {

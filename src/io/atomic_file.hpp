@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "io/staging.hpp"
 #include "os/file.hpp"
 
 namespace linemill {
@@ -17,6 +18,8 @@ class AtomicFile {
   // A symbolic link is followed, and stays a link. A replacement is always synced before it takes
   // the name; with `sync`, a new file is too.
   AtomicFile(const std::string& path, bool sync);
+  // One that is written, and synced, as `kept`, and stays there: taking the name is left to others.
+  AtomicFile(const std::string& path, const Kept& kept);
   ~AtomicFile();
 
   const os::File& file() const { return file_; }
@@ -48,11 +51,13 @@ class AtomicFile {
  private:
   void reserve_through(std::uint64_t end);
   std::string hidden_name() const;
+  mode_t initial_mode() const;
 
   std::string path_;
   bool sync_;
   bool completed_ = false;
   bool private_ = false;
+  bool kept_ = false;
   os::File file_;
   std::string hidden_;
 
@@ -61,6 +66,9 @@ class AtomicFile {
   std::uint64_t most_reserved_ = std::numeric_limits<std::uint64_t>::max();
   bool may_reserve_ = true;
 };
+
+// Opens the file for reading and writing, cut to the size that is vouched for.
+os::File open_kept(const Kept& kept, mode_t mode, const std::string& name);
 
 // Makes the renames in this file's folder durable.
 void sync_name(const std::string& path);

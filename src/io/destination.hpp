@@ -15,6 +15,12 @@ class Destination {
  public:
   // Opening a FIFO waits for its reader, or for `stop`.
   Destination(const std::string& path, bool sync, const os::Event* stop = nullptr);
+  // A regular file that is written as `kept`.
+  Destination(const std::string& path, const Kept& kept)
+      : atomic_(std::make_unique<AtomicFile>(path, kept)),
+        stop_(nullptr),
+        sync_(true),
+        appended_(kept.size) {}
   // A new regular file that the caller keeps out of sight by other means. It is written directly.
   Destination(os::File file, bool sync) : direct_(std::move(file)), stop_(nullptr), sync_(sync) {}
 

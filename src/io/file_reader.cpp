@@ -37,6 +37,10 @@ class PositionalReader final : public Reader {
     if (read_at(chunk.bytes, chunk.end_offset - size) < size) shrank();
   }
 
+  std::uint64_t skip_to(std::uint64_t offset) override {
+    return offset > offset_ ? offset - std::exchange(offset_, offset) : 0;
+  }
+
   void leave_at(std::uint64_t offset) override { file_.seek(offset); }
 
  private:

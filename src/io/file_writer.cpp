@@ -4,12 +4,18 @@
 
 namespace linemill {
 
-FileWriter::FileWriter(Destination& destination, const Packing& packing, Gate& gate, Budget& budget)
-    : writer_(destination, budget),
+FileWriter::FileWriter(Destination& destination, const Packing& packing, Gate& gate, Budget& budget,
+                       const Written& written)
+    : writer_(destination, budget, written.size),
       frame_size_(packing.frame_size),
       is_seen_early_(destination.atomic() == nullptr),
+      began_empty_(written.size == 0),
       gathered_(budget),
-      placing_(gate) {}
+      placing_(gate) {
+  const std::string_view pending = written.pending;
+  if (!pending.empty())
+    gathered_size_ = pending.copy(gathered_.reserve(pending.size()), pending.size());
+}
 
 void FileWriter::add(os::File::Pieces pieces, Then then, Work& work) {
   work.placed_ = {};
@@ -46,8 +52,9 @@ void FileWriter::gather(os::File::Pieces pieces, Then then, Work& work) {
 
 void FileWriter::complete(Work& work, Compressor* compressor, Ticket& ticket) {
   if (work.position_) {
-    const std::string_view packed = compressor->compress({work.frames_.data(), work.frames_size_},
-                                                         {*work.position_ == 0, work.last_});
+    const std::string_view packed =
+        compressor->compress({work.frames_.data(), work.frames_size_},
+                             {began_empty_ && *work.position_ == 0, work.last_});
     const auto turn = placing_.enter_at(*work.position_, ticket);
     work.placed_ = writer_.place(packed, work.last_ || is_seen_early_, work.scratch_);
   }

@@ -33,7 +33,14 @@ class FileWriter {
     bool last_ = false;
   };
 
-  FileWriter(Destination& destination, const Packing& packing, Gate& gate, Budget& budget);
+  // How far a file has come.
+  struct Written {
+    std::uint64_t size;
+    std::string_view pending;  // text that is not yet in a frame
+  };
+
+  FileWriter(Destination& destination, const Packing& packing, Gate& gate, Budget& budget,
+             const Written& written = {});
 
   // Puts the pieces after all that was added before. The last piece, which should be the large one,
   // must last until complete(), and that must follow.
@@ -42,12 +49,16 @@ class FileWriter {
   // Thread-safe. `compressor` is the worker's own, made for the same packing.
   void complete(Work& work, Compressor* compressor, Ticket& ticket);
 
+  // For an AtomicFile, while no add() awaits its complete(). The result lasts until the next add().
+  Written save() { return {writer_.flush(), {gathered_.data(), gathered_size_}}; }
+
  private:
   void gather(os::File::Pieces pieces, Then then, Work& work);
 
   OrderedWriter writer_;
   const std::size_t frame_size_;
   const bool is_seen_early_;  // by a reader, before it is whole
+  const bool began_empty_;
 
   Buffer<char> gathered_;
   std::size_t gathered_size_ = 0;

@@ -35,6 +35,11 @@ void OrderedWriter::perform(const Placed& placed) {
   destination_.atomic()->write_at({placed.held, placed.text}, placed.offset);
 }
 
+std::uint64_t OrderedWriter::flush() {
+  perform({{held_.data(), held_size_}, {}, held_offset_});
+  return held_offset_ += std::exchange(held_size_, 0);
+}
+
 void OrderedWriter::hold(std::string_view text) {
   if (text.empty()) return;
   held_size_ +=

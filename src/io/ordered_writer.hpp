@@ -20,8 +20,9 @@ class OrderedWriter {
     std::uint64_t offset = 0;
   };
 
-  OrderedWriter(Destination& destination, Budget& budget)
-      : destination_(destination), held_(budget) {}
+  // The destination already has `size` bytes.
+  OrderedWriter(Destination& destination, Budget& budget, std::uint64_t size = 0)
+      : destination_(destination), held_(budget), held_offset_(size) {}
 
   // Puts `text` after all that was placed before. With `flush`, nothing is held back. `text` and
   // `scratch` belong to the result until it has been performed.
@@ -30,13 +31,16 @@ class OrderedWriter {
   // Thread-safe.
   void perform(const Placed& placed);
 
+  // For an AtomicFile: writes what is held, and returns the size of all that has been placed.
+  std::uint64_t flush();
+
  private:
   void hold(std::string_view text);
 
   Destination& destination_;
   Buffer<char> held_;
   std::size_t held_size_ = 0;
-  std::uint64_t held_offset_ = 0;
+  std::uint64_t held_offset_;
 };
 
 }  // namespace linemill

@@ -77,6 +77,9 @@ class Reader {
   // Completes a chunk that claim() did not mark as filled. Called from many threads at once.
   virtual void fill(Chunk& /*chunk*/) {}
 
+  // Goes on at `offset` if that spares reading what lies before it, and returns how much that is.
+  virtual std::uint64_t skip_to(std::uint64_t /*offset*/) { return 0; }
+
   // Says that the job used the input only up to `offset`, for whoever reads the descriptor next.
   virtual void leave_at(std::uint64_t /*offset*/) {}
 

@@ -12,19 +12,24 @@
 
 namespace linemill {
 
-StagedFiles::StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& budget)
+StagedFiles::StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& budget,
+                         const Staging* staging)
     : count_(count),
       path_of_(std::move(path_of)),
-      sync_(sync),
-      folder_(fmt::format("{}/.linemill-{:016x}", os::folder_of(path_of_(0)), os::random_number())),
+      sync_(sync || staging != nullptr),
+      kept_(staging != nullptr),
+      folder_(kept_ ? staging->folder
+                    : fmt::format("{}/.linemill-{:016x}", os::folder_of(path_of_(0)),
+                                  os::random_number())),
       states_(budget) {
   std::fill_n(states_.reserve(count), count, State::absent);
   // A sync of the file system reports only the failures since its descriptor was opened.
   if (!syncs_each()) opened_folder_ = os::File::open(os::folder_of(folder_), O_RDONLY);
-  os::make_private_folder(folder_);
+  if (!kept_) os::make_private_folder(folder_);
 }
 
 StagedFiles::~StagedFiles() {
+  if (kept_) return;
   for (std::size_t i = 0; named_ < count_ && i < count_; ++i) {
     if (states_[i] == State::absent) continue;
     // A file that has replaced another has to stay, or there would be neither.
@@ -71,6 +76,7 @@ void StagedFiles::seal() {
 }
 
 void StagedFiles::publish() {
+  if (kept_) return;
   for (; named_ < count_; ++named_) {
     const std::string path = path_of_(named_);
     os::rename(staged_path(path), path);

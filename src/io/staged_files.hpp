@@ -18,7 +18,8 @@ class StagedFiles {
   using PathOf = std::function<std::string(std::size_t index)>;
 
   // There is at least one file. A replacement is always synced; with `sync`, a new file is too.
-  StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& budget);
+  // With `staging`, they wait in its folder, and stay there.
+  StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& budget, const Staging* staging);
   StagedFiles(const StagedFiles&) = delete;
   StagedFiles& operator=(const StagedFiles&) = delete;
   ~StagedFiles();
@@ -41,6 +42,7 @@ class StagedFiles {
   const std::size_t count_;
   const PathOf path_of_;
   const bool sync_;
+  const bool kept_;
   const std::string folder_;
   os::File opened_folder_;
   Buffer<State> states_;

@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -109,6 +110,13 @@ void list_folder(const std::string& path, const std::function<void(std::string_v
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") visit(name);
   }
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  list_folder(folder, [&](std::string_view name) { names.emplace_back(name); });
+  std::ranges::sort(names);
+  return names;
 }
 
 void require_writable(const std::string& path) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/file.hpp"
 
@@ -27,6 +28,8 @@ std::string name_of(const std::string& path);
 
 // Calls `visit` with each name in the folder.
 void list_folder(const std::string& path, const std::function<void(std::string_view)>& visit);
+// Sorted.
+std::vector<std::string> names_in(const std::string& folder);
 
 void require_writable(const std::string& path);
 

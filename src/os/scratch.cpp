@@ -4,11 +4,26 @@
 #include <unistd.h>
 
 #include "os/call.hpp"
+#include "os/paths.hpp"
 
 namespace linemill::os {
 
 void make_private_folder(const std::string& path) {
   require("create", path, [&] { return mkdir(path.c_str(), 0700); });
+}
+
+void make_folder(const std::string& path, mode_t mode) {
+  if (attempt("create", [&] { return mkdir(path.c_str(), mode); }) != 0 && errno != EEXIST) {
+    throw_errno(path, "create");
+  }
+}
+
+void remove_tree(const std::string& path) {
+  if (attempt("remove", [&] { return unlink(path.c_str()); }) == 0 || errno == ENOENT) return;
+  if (errno != EISDIR) throw_errno(path, "remove");
+  const std::string prefix = path + '/';
+  for (const std::string& name : names_in(path)) remove_tree(prefix + name);
+  require("remove", path, [&] { return rmdir(path.c_str()); });
 }
 
 void try_remove_folder(const std::string& path) noexcept {

@@ -10,6 +10,10 @@ namespace linemill::os {
 
 // One that only its owner can enter.
 void make_private_folder(const std::string& path);
+// One that may be there already.
+void make_folder(const std::string& path, mode_t mode);
+// A file, or a folder with all that is in it. Links are not followed.
+void remove_tree(const std::string& path);
 // It must be empty.
 void try_remove_folder(const std::string& path) noexcept;
 

@@ -15,7 +15,7 @@ using Cause = LinkError::Cause;
 // The first two fields never change, so that every version can tell that it has met another.
 struct Header {
   std::array<char, 4> magic{'L', 'M', 'L', 'K'};
-  std::uint16_t version = 1;
+  std::uint16_t version = 2;
   FrameKind kind{};
   std::uint64_t bulk_size = 0;  // the body is the bulk and then the head
   std::uint32_t head_size = 0;

@@ -72,6 +72,7 @@ class LaneSink final : public Sink {
 
     void write(Batch& batch) override {
       std::string head = encode(sink.runtime_.bytes_read.load());
+      encode(batch.snapshot ? std::optional(*batch.snapshot) : std::nullopt, head);
       const BatchWire::Bulk bulk = BatchWire::pack(batch, head);
       const Lanes::Use lane = sink.lanes_.enter(batch.ticket);
       if (!lane.batches.is_pipe()) return lane.batches.send(FrameKind::batch, head, bulk);
@@ -189,6 +190,9 @@ class LaneSource final : public Source {
       if (link.is_pipe()) lane.receipts.send(FrameKind::ready);
       std::string_view head = link.expect(frame, FrameKind::batch);
       note_progress(link.take<std::uint64_t>(head));
+      if (auto snapshot = link.take<std::optional<Snapshot>>(head)) {
+        batch.snapshot = std::make_shared<Snapshot>(std::move(*snapshot));
+      }
       link.unpacking([&] { BatchWire::unpack(batch, head, frame.bulk); });
     } catch (const LinkError& error) {
       if (error.cause == LinkError::Cause::closed) reader_.outcome(batch.ticket.sequence).stats();

@@ -42,6 +42,8 @@ class Ranking {
     return known_.shards[entry.shard].keys.key(entry.id);
   }
 
+  const Entry& unsorted(std::size_t index) const { return entries_[index]; }
+
   const Entry& operator[](std::size_t rank) {
     if (rank == sorted_) sort_more();
     return entries_[rank];
@@ -97,17 +99,22 @@ class PackedRows final : public RowReader {
   }
 };
 
+// A shard gives its keys and counts as they are, in any order, and the merge adds those up.
+enum class Role { whole, in_shard, in_merge };
+
 class CountBy final : public TableStage {
  public:
-  CountBy(FieldList fields, std::shared_ptr<KnownKeys> known, const StageContext& context)
-      : fields_(std::move(fields)),
+  CountBy(Role role, FieldList fields, std::shared_ptr<KnownKeys> known,
+          const StageContext& context)
+      : role_(role),
+        fields_(std::move(fields)),
         known_(std::move(known)),
         context_(context),
         keys_(context.budget),
         rows_(context.budget) {}
 
   std::unique_ptr<Stage> fork() const override {
-    return std::make_unique<CountBy>(fields_, known_, context_);
+    return std::make_unique<CountBy>(role_, fields_, known_, context_);
   }
   bool is_ordered() const override { return true; }
   bool has_more() const override { return ranking_ && written_ < ranking_->size(); }
@@ -116,6 +123,7 @@ class CountBy final : public TableStage {
   std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
     const Selection selection = fields_.select(layout);
     keys_.use_fields(layout, selection);
+    if (role_ == Role::in_shard) return std::nullopt;
     std::vector<std::string> columns = selection.names;
     if (!columns.empty()) columns.emplace_back("count");
     const char eol = ending_byte(context_.text.eol);
@@ -128,7 +136,7 @@ class CountBy final : public TableStage {
   }
 
   void process(Batch& batch) override {
-    keys_.read(batch);
+    role_ == Role::in_merge ? keys_.read_counted(batch) : keys_.read(batch);
     keys_.insert_into(*known_, batch, "count-by", true);
     batch.settle();
     batch.keep_first(0);
@@ -150,19 +158,34 @@ class CountBy final : public TableStage {
     std::size_t count = 0;
     for (std::size_t size = 0; count < most && written_ < ranking.size() && size < kPieceBytes;
          ++count) {
-      const Ranking::Entry& entry = ranking[written_++];
-      keys_.decode(ranking.key(entry), [&](std::string_view value, Cell::Kind kind) {
-        size = PackedRows::pack(batch, size, value, kind);
-      });
-      const fmt::format_int digits(entry.count);
-      stops[count] = size =
-          PackedRows::pack(batch, size, {digits.data(), digits.size()}, Cell::json_literal) + 1;
+      stops[count] = size = role_ == Role::in_shard ? pack_key(batch, size) : pack_row(batch, size);
     }
     batch.assign_summary(count, has_more());
     batch.layout = layout_;
-    writer_->write(batch, rows_);
+    if (role_ != Role::in_shard) writer_->write(batch, rows_);
   }
 
+  // Each puts the next record at `at` in the spare text, and returns where it stops.
+  std::size_t pack_row(Batch& batch, std::size_t at) {
+    const Ranking::Entry& entry = (*ranking_)[written_++];
+    keys_.decode(ranking_->key(entry), [&](std::string_view value, Cell::Kind kind) {
+      at = PackedRows::pack(batch, at, value, kind);
+    });
+    const fmt::format_int digits(entry.count);
+    return PackedRows::pack(batch, at, {digits.data(), digits.size()}, Cell::json_literal) + 1;
+  }
+
+  std::size_t pack_key(Batch& batch, std::size_t at) {
+    const Ranking::Entry& entry = ranking_->unsorted(written_++);
+    const std::string_view key = ranking_->key(entry);
+    const std::size_t end = at + key.size() + BatchKeys::kCountSize;
+    char* const text = batch.spare_text(end + 1, at);
+    BatchKeys::pack_counted(key, entry.count, text + at);
+    text[end] = batch.eol();
+    return end + 1;
+  }
+
+  Role role_;
   FieldList fields_;
   std::shared_ptr<KnownKeys> known_;
   StageContext context_;
@@ -176,15 +199,28 @@ class CountBy final : public TableStage {
   std::size_t written_ = 0;
 };
 
+template <Role kRole>
 std::unique_ptr<Stage> make_count_by(const Step& step, const StageContext& context) {
-  return std::make_unique<CountBy>(FieldList(step.arguments[0]),
+  return std::make_unique<CountBy>(kRole, FieldList(step.arguments[0]),
                                    std::make_shared<KnownKeys>(context), context);
 }
 
+constexpr auto kOnFields = StepKind::Scope::fields;
+constexpr auto kNeedsKeys = StepKind::Needs::their_keys;
+constexpr StepKind kInShard{"count-by in a shard",         "FIELDS",  "",
+                            make_count_by<Role::in_shard>, kOnFields, kNeedsKeys};
+constexpr StepKind kInMerge{"count-by in a merge",         "FIELDS",  "",
+                            make_count_by<Role::in_merge>, kOnFields, kNeedsKeys};
+
 }  // namespace
 
-extern const StepKind kCountBy{"count-by", "FIELDS",
-                               "write each key and its count, most frequent first", make_count_by,
-                               StepKind::Scope::fields};
+extern const StepKind kCountBy{"count-by",
+                               "FIELDS",
+                               "write each key and its count, most frequent first",
+                               make_count_by<Role::whole>,
+                               kOnFields,
+                               kNeedsKeys,
+                               &kInShard,
+                               &kInMerge};
 
 }  // namespace linemill

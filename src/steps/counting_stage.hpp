@@ -1,5 +1,6 @@
 #pragma once
 
+#include "format/snapshot.hpp"
 #include "steps/stage.hpp"
 
 namespace linemill {
@@ -9,11 +10,15 @@ class RecordCounter {
  public:
   explicit RecordCounter(Gate& gate) : shared_(std::make_shared<Shared>(gate)) {}
 
-  // Takes a turn, and returns how many records came before this batch.
-  std::uint64_t count(Batch& batch) const {
-    const std::size_t size = batch.size();
+  // Takes a turn, counts `size` records for this batch, and returns how many came before it.
+  std::uint64_t count(Batch& batch, std::uint64_t size) const {
     const auto turn = shared_->order.enter(batch.ticket);
+    if (batch.snapshot) batch.snapshot->stages.push_back(encode(shared_->records + size));
     return std::exchange(shared_->records, shared_->records + size);
+  }
+
+  void restore(std::span<const std::string>& states) const {
+    if (!states.empty()) decode(take_first(states), shared_->records);
   }
 
  private:
@@ -34,7 +39,8 @@ std::unique_ptr<Stage> make_counting_stage(const StageContext& context, Work wor
    public:
     Counting(Gate& gate, Work each) : counter_(gate), work_(std::move(each)) {}
     std::unique_ptr<Stage> fork() const override { return std::make_unique<Counting>(*this); }
-    void apply(Batch& batch) override { work_(batch, counter_.count(batch)); }
+    void apply(Batch& batch) override { work_(batch, counter_.count(batch, batch.size())); }
+    void restore(std::span<const std::string>& states) override { counter_.restore(states); }
     bool is_ordered() const override { return true; }
 
    private:

@@ -3,6 +3,7 @@
 #include "steps/fields.hpp"
 
 #include "base/error.hpp"
+#include "format/snapshot.hpp"
 #include "steps/table_stage.hpp"
 #include "table/formats.hpp"
 #include "table/projection.hpp"
@@ -67,7 +68,8 @@ class ColumnFinder final : public Stage {
   struct Shared {
     explicit Shared(Gate& gate) : order(gate) {}
     Turnstile order;
-    std::shared_ptr<const Layout> found;
+    std::optional<std::vector<std::string>> columns;
+    std::shared_ptr<const Layout> layout;  // with those
   };
 
   ColumnFinder(Conversion conversion, const StageContext& context)
@@ -78,27 +80,41 @@ class ColumnFinder final : public Stage {
   std::unique_ptr<Stage> fork() const override { return std::make_unique<ColumnFinder>(*this); }
   bool is_ordered() const override { return true; }
 
+  void restore(std::span<const std::string>& states) override {
+    if (!states.empty()) decode(take_first(states), shared_->columns);
+  }
+
   void apply(Batch& batch) override {
     const auto turn = shared_->order.enter(batch.ticket);
-    if (!batch.layout || !conversion_.changes(*batch.layout)) return;
-    if (!shared_->found) shared_->found = find(batch);
-    batch.layout = shared_->found;
-    if (!batch.layout) batch.notes.asides.clear();
+    if (batch.layout && conversion_.changes(*batch.layout)) relabel(batch);
+    if (batch.snapshot) batch.snapshot->stages.push_back(encode(shared_->columns));
   }
 
  private:
-  std::shared_ptr<const Layout> find(Batch& batch) const {
-    auto layout = std::make_shared<Layout>(*batch.layout);
+  void relabel(Batch& batch) const {
+    Shared& shared = *shared_;
+    if (!shared.columns) shared.columns = find(batch);
+    if (shared.columns && !shared.layout) {
+      auto layout = std::make_shared<Layout>(*batch.layout);
+      layout->columns = *shared.columns;
+      shared.layout = std::move(layout);
+    }
+    batch.layout = shared.layout;
+    if (!batch.layout) batch.notes.asides.clear();
+  }
+
+  std::optional<std::vector<std::string>> find(Batch& batch) const {
+    const Layout& layout = *batch.layout;
     const Lines lines = batch.lines();
     for (std::size_t i = 0; i < lines.count; ++i) {
-      if (auto columns = row_format(*layout).columns_of(*layout, lines.content(i), *budget_)) {
-        layout->columns = std::move(*columns);
-        return layout;
+      if (auto columns = row_format(layout).columns_of(layout, lines.content(i), *budget_)) {
+        return columns;
       }
-      batch.reject(i, layout->format == Format::jsonl ? "the record is not a valid JSON object"
-                                                      : "the record's fields cannot be read");
+      batch.reject(i, layout.format == Format::jsonl ? "the record is not a valid JSON object"
+                                                     : "the record's fields cannot be read");
     }
-    return batch.ends_well() ? layout : nullptr;
+    if (batch.ends_well() && !batch.input_goes_on) return layout.columns;
+    return std::nullopt;
   }
 
   Conversion conversion_;
@@ -131,6 +147,12 @@ extern const StepKind kDropFields{"drop-fields", "FIELDS", "keep all other field
                                   make_fields<true>, Scope::fields};
 extern const StepKind kTo{"to", "FORMAT HOW FIELDS", "", make_conversion, Scope::fields};
 extern const StepKind kFindColumns{"find-columns", "FORMAT HOW", "", make_column_finder};
+
+bool takes_columns_from_first_record(const Job& job) {
+  std::vector<Step> steps = job.steps;
+  plan_conversion(job, steps);
+  return steps.size() > 1 && steps[steps.size() - 2].name == kFindColumns.name;
+}
 
 void plan_conversion(const Job& job, std::vector<Step>& steps) {
   const auto to = job.to ? job.to : format_of_path(job.output);

@@ -1,6 +1,7 @@
 #include "steps/keys.hpp"
 
 #include <cstring>
+#include <linemill/encoding.hpp>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -18,7 +19,7 @@ BatchKeys::BatchKeys(Budget& budget)
     : budget_(budget),
       text_(budget),
       bounds_(budget),
-      no_endings_(budget),
+      ending_sizes_(budget),
       hashes_(budget),
       scratch_(budget),
       new_(budget),
@@ -39,6 +40,31 @@ void BatchKeys::read(Batch& batch) {
   } else {
     keys_ = batch.lines();
   }
+  sort_by_shard();
+}
+
+void BatchKeys::pack_counted(std::string_view key, std::uint64_t count, char* out) {
+  records::Codec<std::uint64_t>::write(out + key.copy(out, key.size()), count);
+}
+
+// The counts pass for a part of the endings.
+void BatchKeys::read_counted(Batch& batch) {
+  keys_ = batch.lines();
+  std::uint8_t* const sizes = ending_sizes_.reserve(keys_.count);
+  for (std::size_t i = 0; i < keys_.count; ++i) {
+    if (keys_.content(i).size() < kCountSize) fail("a shard's key has no count");
+    sizes[i] = keys_.ending_sizes[i] + kCountSize;
+  }
+  keys_.ending_sizes = sizes;
+  has_counts_ = true;
+  sort_by_shard();
+}
+
+std::uint64_t BatchKeys::count_of(std::size_t index) const {
+  return linemill::decode<std::uint64_t>(keys_.ending(index).substr(0, kCountSize));
+}
+
+void BatchKeys::sort_by_shard() {
   KeySet::Hash* const hashes = hashes_.reserve(keys_.count);
   std::size_t next[KnownKeys::kShards] = {};
   for (std::size_t i = 0; i < keys_.count; ++i) {
@@ -93,7 +119,9 @@ void BatchKeys::insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_
     if (counts && is_new) shard.counts.reserve(id + 1, id)[id] = 0;
   });
   // In a loop of their own, these misses of the cache overlap.
-  for (std::size_t i = first; counts && i < end; ++i) ++shard.counts[ids_[i]];
+  for (std::size_t i = first; counts && i < end; ++i) {
+    shard.counts[ids_[i]] += has_counts_ ? count_of(indexes_[i]) : 1;
+  }
 }
 
 void BatchKeys::read_fields(Batch& batch) {
@@ -113,8 +141,8 @@ void BatchKeys::read_fields(Batch& batch) {
   // Without --rejects, that also drops all records after the first bad one.
   batch.settle();
   count = batch.size();
-  std::memset(no_endings_.reserve(count), 0, count);
-  keys_ = {text_.data(), size, bounds, bounds + 1, no_endings_.data(), count};
+  std::memset(ending_sizes_.reserve(count), 0, count);
+  keys_ = {text_.data(), size, bounds, bounds + 1, ending_sizes_.data(), count};
 }
 
 std::size_t BatchKeys::append(std::size_t size, const Cell& cell) {
@@ -138,6 +166,7 @@ void BatchKeys::decode(std::string_view key,
   if (is_bare_) return use(key, Cell::text);
   for (std::string value; !key.empty();) {
     const std::size_t end = key.find('\0');
+    if (end >= key.size() - 1) fail("a shard's key is malformed");
     const char tag = key[end + 1];
     value += key.substr(0, tag == kEscape ? end + 1 : end);
     key.remove_prefix(end + 2);

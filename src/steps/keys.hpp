@@ -45,6 +45,11 @@ class BatchKeys {
   // Finds and hashes the keys, which needs no turn. Rejected records leave the batch.
   void read(Batch& batch);
 
+  // The same for records that are a key and how often it was met, as pack_counted() gives them.
+  void read_counted(Batch& batch);
+  static constexpr std::size_t kCountSize = sizeof(std::uint64_t);
+  static void pack_counted(std::string_view key, std::uint64_t count, char* out);
+
   // Adds the keys, and with `counts` counts them. If memory runs out, stops the job there with a
   // message that says how far `step` got.
   void insert_into(KnownKeys& known, Batch& batch, std::string_view step, bool counts);
@@ -57,16 +62,19 @@ class BatchKeys {
 
  private:
   void read_fields(Batch& batch);
+  void sort_by_shard();
+  std::uint64_t count_of(std::size_t index) const;
   std::size_t append(std::size_t size, const Cell& cell);
   void insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_t end, bool counts);
 
   Budget& budget_;
   std::unique_ptr<RowReader> reader_;
-  bool is_bare_ = false;  // one field that is always text, whose value is the key as it is
+  bool is_bare_ = false;     // one field that is always text, whose value is the key as it is
+  bool has_counts_ = false;  // after the keys
   Lines keys_;
   Buffer<char> text_;
   Buffer<std::uint32_t> bounds_;
-  Buffer<std::uint8_t> no_endings_;
+  Buffer<std::uint8_t> ending_sizes_;
   Buffer<KeySet::Hash> hashes_;
   Buffer<char> scratch_;
   Buffer<std::uint8_t> new_;

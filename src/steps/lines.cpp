@@ -76,7 +76,17 @@ std::unique_ptr<Stage> make_head(const Step& step, const StageContext& context) 
 
 }  // namespace
 
-extern const StepKind kLines{"lines", "LIST", "keep the records with these numbers", make_lines};
-extern const StepKind kHead{"head", "N", "keep the first N records, and stop reading", make_head};
+extern const StepKind kLines{"lines",
+                             "LIST",
+                             "keep the records with these numbers",
+                             make_lines,
+                             StepKind::Scope::records,
+                             StepKind::Needs::their_number};
+extern const StepKind kHead{"head",
+                            "N",
+                            "keep the first N records, and stop reading",
+                            make_head,
+                            StepKind::Scope::records,
+                            StepKind::Needs::their_number};
 
 }  // namespace linemill

@@ -13,6 +13,7 @@ class Number final : public TableStage {
 
   std::unique_ptr<Stage> fork() const override { return std::make_unique<Number>(*this); }
   bool is_ordered() const override { return true; }
+  void restore(std::span<const std::string>& states) override { counter_.restore(states); }
 
  private:
   std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
@@ -23,7 +24,7 @@ class Number final : public TableStage {
   }
 
   void process(Batch& batch) override {
-    const std::uint64_t before = counter_.count(batch);
+    const std::uint64_t before = counter_.count(batch, batch.size());
     if (batch.layout) row_format(input_layout()).number(batch, input_layout(), before);
     drop_fillers(batch.notes.asides);
   }
@@ -37,7 +38,11 @@ std::unique_ptr<Stage> make_number(const Step& /*step*/, const StageContext& con
 
 }  // namespace
 
-extern const StepKind kNumber{"number", "", "put each record's number and a tab in front",
-                              make_number};
+extern const StepKind kNumber{"number",
+                              "",
+                              "put each record's number and a tab in front",
+                              make_number,
+                              StepKind::Scope::records,
+                              StepKind::Needs::their_number};
 
 }  // namespace linemill

@@ -28,7 +28,11 @@ std::unique_ptr<Stage> make_sample(const Step& step, const StageContext& context
 
 }  // namespace
 
-extern const StepKind kSample{"sample", "RATE", "keep each record with this chance, from 0 to 1",
-                              make_sample};
+extern const StepKind kSample{"sample",
+                              "RATE",
+                              "keep each record with this chance, from 0 to 1",
+                              make_sample,
+                              StepKind::Scope::records,
+                              StepKind::Needs::their_number_if_seeded};
 
 }  // namespace linemill

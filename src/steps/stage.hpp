@@ -2,6 +2,7 @@
 
 #include <linemill/job.hpp>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "base/budget.hpp"
@@ -25,11 +26,19 @@ class Stage {
   // Whether it takes turns, and so has to run in the process that sees all the batches.
   virtual bool is_ordered() const { return false; }
 
+  // A stage with a state adds it to each batch's snapshot, in its turn. This takes such a state off
+  // the front of `states`, if any is left. Called on the original, before the first fork.
+  virtual void restore(std::span<const std::string>& /*states*/) {}
+
   // For a stage that gives its result in pieces: whether one is left, and the next, in an empty
   // batch.
   virtual bool has_more() const { return false; }
   virtual void resume(Batch& /*batch*/) {}
 };
+
+inline const std::string& take_first(std::span<const std::string>& states) {
+  return std::exchange(states, states.subspan(1)).front();
+}
 
 // What a stage may use. All of it outlives the stage.
 struct StageContext {
@@ -43,6 +52,14 @@ struct StepKind {
   // What the step looks at. Those on text can follow --in, and see headers and comments too.
   enum class Scope { records, text_filter, text_rewrite, fields };
 
+  // What it has to know of earlier records, which decides if a job can be shared out or resumed.
+  enum class Needs {
+    nothing,
+    their_number,
+    their_number_if_seeded,
+    their_keys,
+  };
+
   std::string_view name;
   std::string_view arguments;  // one word for each, as --help shows them
   std::string_view help;
@@ -50,6 +67,11 @@ struct StepKind {
   // caller prefixes with the step as it was written.
   std::unique_ptr<Stage> (*make)(const Step& step, const StageContext& context);
   Scope scope = Scope::records;
+  Needs needs = Needs::nothing;
+  // For a step whose result sums up all records: what a shard runs instead, and what adds up the
+  // shards' results. Both take the step's arguments.
+  const StepKind* in_shard = nullptr;
+  const StepKind* in_merge = nullptr;
 
   std::size_t argument_count() const;
 };

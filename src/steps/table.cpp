@@ -58,15 +58,15 @@ constexpr const StepKind* kImpliedKinds[] = {&kFindColumns, &kTo, &kToEol, &kSpl
 const StepKind& kind_named(std::string_view name) {
   for (const auto kinds : {step_kinds(), std::span<const StepKind* const>(kImpliedKinds)}) {
     for (const StepKind* kind : kinds) {
-      if (kind->name == name) return *kind;
+      for (const StepKind* each : {kind, kind->in_shard, kind->in_merge}) {
+        if (each != nullptr && each->name == name) return *each;
+      }
     }
   }
   fail_usage("there is no step named '{}'", name);
 }
 
 std::string as_written(const Step& step) {
-  if (step.name == kSplitKey.name && !step.arguments.empty())
-    return fmt::format("--split-by '{}'", step.arguments[0]);
   // A conversion can be wrong only in the --fields that it has taken in, or in its format.
   if (step.name == kTo.name && step.arguments.size() == 3) {
     return step.arguments[2].empty() ? "--to" : fmt::format("--fields '{}'", step.arguments[2]);
@@ -115,6 +115,10 @@ std::size_t StepKind::argument_count() const {
 
 std::span<const StepKind* const> step_kinds() {
   return kKinds;
+}
+
+const StepKind* kind_of(const Step& step) {
+  return is_built_in(step) ? &kind_named(step.name) : nullptr;
 }
 
 std::vector<os::Status> statuses_of_files_read_by(const Job& job) {

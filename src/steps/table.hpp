@@ -14,6 +14,9 @@ std::span<const StepKind* const> step_kinds();
 
 using Stages = std::vector<std::unique_ptr<Stage>>;
 
+// Null for a program's own step, and for one that a server has. Throws if there is no such step.
+const StepKind* kind_of(const Step& step);
+
 bool reads_fields(const Job& job);
 
 // Reads each FILE argument into its step's `list`, unless it is there.

@@ -46,9 +46,17 @@ std::unique_ptr<Stage> make_unique_stage(const Step& step, const StageContext& c
 
 }  // namespace
 
-extern const StepKind kUnique{"unique", "", "keep the first of each distinct record",
-                              make_unique_stage};
-extern const StepKind kUniqueBy{"unique-by", "FIELDS", "keep the first record of each key",
-                                make_unique_stage, StepKind::Scope::fields};
+extern const StepKind kUnique{"unique",
+                              "",
+                              "keep the first of each distinct record",
+                              make_unique_stage,
+                              StepKind::Scope::records,
+                              StepKind::Needs::their_keys};
+extern const StepKind kUniqueBy{"unique-by",
+                                "FIELDS",
+                                "keep the first record of each key",
+                                make_unique_stage,
+                                StepKind::Scope::fields,
+                                StepKind::Needs::their_keys};
 
 }  // namespace linemill

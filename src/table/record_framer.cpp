@@ -65,32 +65,34 @@ RecordFramer::RecordFramer(const Job& job, std::size_t oversize, Gate& gate, Bud
       lines_(job, oversize, gate, budget) {}
 
 void RecordFramer::prepare(const Chunk& chunk, Arrival& arrival) const {
+  arrival.size = chunk.bytes.size();
   if (format_ == Format::csv) arrival.last_quote = find_last(chunk.view(), '"');
 }
 
-bool RecordFramer::read_head(Chunk& chunk, Batch& batch) {
-  if (!head_.find_ending(chunk)) return false;
-  const std::uint64_t before = lines_above_;
-  lines_above_ += lines_.skip(chunk, head_.eol());
-  const bool done = head_.take_top(chunk, lines_above_, batch.notes.asides);
-  batch.lines_skipped = lines_above_ - before;
-  return done;
-}
-
-Turnstile::Turn RecordFramer::frame(Chunk& chunk, const Arrival& arrival, Batch& batch) {
+bool RecordFramer::read_top(Chunk& chunk, const Arrival& arrival, Batch& batch) {
   if (batch.starts_input) {
     head_.start_input(batch.input_name, arrival.has_mark, arrival.is_last_input);
     lines_.start_input();
     lines_above_ = 0;
     scanner_.reset();
   }
-  const std::string_view as_read = chunk.view();
-  if (!read_head(chunk, batch) || !head_.layout()) return {nullptr, {}};
+  if (!head_.find_ending(chunk)) return false;
+  const std::uint64_t before = lines_above_;
+  lines_above_ += lines_.skip(chunk, head_.eol());
+  const bool done = head_.take_top(chunk, lines_above_, batch.notes.asides);
+  batch.lines_skipped = lines_above_ - before;
+  return done && head_.layout();
+}
+
+void RecordFramer::label(Batch& batch) const {
   batch.layout = head_.layout();
   batch.set_eol(head_.eol());
+}
 
+Turnstile::Turn RecordFramer::frame(Chunk& chunk, const Arrival& arrival, Batch& batch) {
+  label(batch);
   std::size_t last_quote = arrival.last_quote;
-  if (format_ == Format::csv && (!scanner_ || chunk.bytes.size() != as_read.size())) {
+  if (format_ == Format::csv && (!scanner_ || chunk.bytes.size() != arrival.size)) {
     last_quote = find_last(chunk.view(), '"');
   }
   if (format_ == Format::csv && !scanner_) {

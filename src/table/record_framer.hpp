@@ -15,6 +15,7 @@ class RecordFramer {
   struct Arrival {
     bool has_mark = false;  // for the first of an input
     bool is_last_input = false;
+    std::size_t size = 0;
     std::size_t last_quote = std::string_view::npos;
   };
 
@@ -22,8 +23,19 @@ class RecordFramer {
 
   // Thread-safe.
   void prepare(const Chunk& chunk, Arrival& arrival) const;
-  // One chunk at a time, in order. See LineFramer for the result.
+  // Each chunk goes to read_top() and, if that is true, to frame(): one at a time, in order.
+  // Takes what is above the first record off the chunk, and holds the rest back until that is
+  // known.
+  bool read_top(Chunk& chunk, const Arrival& arrival, Batch& batch);
+  // See LineFramer for the result.
   [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, const Arrival& arrival, Batch& batch);
+
+  // Gives the batch its layout, if that is known.
+  void label(Batch& batch) const;
+  bool is_skipping() const { return lines_.is_skipping(); }
+  // Some whole records will not be seen.
+  void jump() { lines_.jump(); }
+
   // Finds the records if that is more than finding endings, checks them, and sets aside the rows
   // that are none. Thread-safe.
   void finish(Batch& batch) const;
@@ -32,7 +44,6 @@ class RecordFramer {
   std::size_t carried() const { return lines_.carried(); }
 
  private:
-  bool read_head(Chunk& chunk, Batch& batch);
   std::size_t whole_records(const Chunk& chunk, std::size_t last_quote);
   void set_asides(Batch& batch) const;
 

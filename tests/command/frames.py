@@ -14,7 +14,7 @@ def crc32c(data):
     return crc ^ 0xFFFFFFFF
 
 
-def frame(kind, head, version=1, claimed_size=0):
+def frame(kind, head, version=2, claimed_size=0):
     header = struct.pack("<4sHHQIII", b"LMLK", version, kind, claimed_size, len(head), 0, crc32c(head))
     return header + struct.pack("<I", crc32c(header)) + head
 

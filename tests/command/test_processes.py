@@ -289,7 +289,7 @@ def test_a_stranger_cannot_use_a_processor():
         for message, answer in [
             (frame(HELLO, hello(secret="0" * 64)), b"the secret is wrong"),
             (frame(HELLO, hello(secret="")), b"the secret is wrong"),
-            (frame(HELLO, hello(), version=2), b"LMLK\x01\x00"),
+            (frame(HELLO, hello(), version=3), b"LMLK\x02\x00"),
             (frame(HELLO, b"", claimed_size=2**40), b""),
             (b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n", b""),
         ]:

@@ -1,9 +1,9 @@
 #include "engine/sinks/in_place_sink.hpp"
 
 #include "base/error.hpp"
+#include "engine/sinks/output_file.hpp"
 #include "format/record_packer.hpp"
 #include "io/encoder.hpp"
-#include "io/file_writer.hpp"
 #include "io/input.hpp"
 #include "io/lookahead.hpp"
 #include "io/round_trip.hpp"
@@ -95,8 +95,9 @@ bool is_unmodified(const os::Status& before, const os::Status& now) {
 
 class InPlaceSink final : public Sink {
  public:
-  InPlaceSink(const Job& job, Runtime& runtime)
+  InPlaceSink(const Job& job, Runtime& runtime, const Staging* staging)
       : runtime_(runtime),
+        staging_(staging),
         input_(Input::of_path(job.inputs.front())),
         force_(job.force),
         original_(input_, job.encoding, runtime),
@@ -114,9 +115,12 @@ class InPlaceSink final : public Sink {
   std::unique_ptr<Drain> drain() override { return std::make_unique<InPlaceDrain>(*this); }
 
   void seal() override {
-    if (!original_.differs()) return;
+    if (!original_.differs()) {
+      if (file_ && staging_ != nullptr) os::remove(staging_->file_for(atomic().path()).path);
+      return;
+    }
     if (new_text_) require_old_bytes_to_survive();
-    AtomicFile& file = *destination_->atomic();
+    AtomicFile& file = atomic();
     file.complete();
     const os::Status made = file.file().status();
     if (!force_ && (made.st_uid != input_.status.st_uid || made.st_gid != input_.status.st_gid)) {
@@ -130,7 +134,7 @@ class InPlaceSink final : public Sink {
     if (!now || !is_unmodified(input_.status, *now)) {
       fail("{}: another program changed it during the edit, so it was left alone", input_.name);
     }
-    destination_->atomic()->take_name();
+    atomic().take_name();
   }
 
  private:
@@ -204,15 +208,17 @@ class InPlaceSink final : public Sink {
 
   // Made at first use, so that a small file which stays the same costs no new one.
   FileWriter& writer() {
-    if (!writer_) {
-      destination_.emplace(input_.path, true, &runtime_.aborted);
-      if (destination_->atomic() == nullptr) fail("{}: is no regular file", input_.name);
-      writer_.emplace(*destination_, packing_, runtime_.gate, runtime_.budget);
+    if (!file_) {
+      file_.emplace(input_.path, true, packing_, runtime_, staging_);
+      if (file_->destination.atomic() == nullptr) fail("{}: is no regular file", input_.name);
     }
-    return *writer_;
+    return file_->writer;
   }
 
+  AtomicFile& atomic() { return *file_->destination.atomic(); }
+
   Runtime& runtime_;
+  const Staging* const staging_;
   const Input input_;
   const bool force_;
   Original original_;
@@ -222,14 +228,13 @@ class InPlaceSink final : public Sink {
   OutputBytes bytes_;
   std::optional<Encoder> encoder_;
   std::optional<RoundTrip> new_text_;  // for a named encoding
-  std::optional<Destination> destination_;
-  std::optional<FileWriter> writer_;
+  std::optional<OutputFile> file_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_in_place_sink(const Job& job, Runtime& runtime) {
-  return std::make_unique<InPlaceSink>(job, runtime);
+std::unique_ptr<Sink> make_in_place_sink(const Job& job, Runtime& runtime, const Staging* staging) {
+  return std::make_unique<InPlaceSink>(job, runtime, staging);
 }
 
 }  // namespace linemill

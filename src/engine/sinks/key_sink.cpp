@@ -108,8 +108,9 @@ void skip_asides(Batch& batch) {
 
 class KeySink final : public Sink {
  public:
-  KeySink(const Job& job, const Packing& packing, Runtime& runtime)
+  KeySink(const Job& job, const Packing& packing, Runtime& runtime, const Staging* staging)
       : runtime_(runtime),
+        staging_(staging),
         packing_(packing),
         sizes_(runtime.limits),
         field_(job.split_by, input_format(job) != Format::jsonl),
@@ -132,7 +133,8 @@ class KeySink final : public Sink {
     if (keys_.size() == 0) return;
     keys_.drop_index();
     files_.emplace(
-        keys_.size(), [this](std::size_t key) { return path_of(key); }, sync_, runtime_.budget);
+        keys_.size(), [this](std::size_t key) { return path_of(key); }, sync_, runtime_.budget,
+        staging_);
     write_lanes();
     refuse_old_files();  // again, as another job may have written some meanwhile
     files_->seal();
@@ -326,6 +328,7 @@ class KeySink final : public Sink {
   }
 
   Runtime& runtime_;
+  const Staging* const staging_;
   const Packing packing_;
   const Sizes sizes_;
   const SplitKey field_;
@@ -355,8 +358,9 @@ class KeySink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_key_sink(const Job& job, const Packing& packing, Runtime& runtime) {
-  return std::make_unique<KeySink>(job, packing, runtime);
+std::unique_ptr<Sink> make_key_sink(const Job& job, const Packing& packing, Runtime& runtime,
+                                    const Staging* staging) {
+  return std::make_unique<KeySink>(job, packing, runtime, staging);
 }
 
 }  // namespace linemill

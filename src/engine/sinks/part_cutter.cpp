@@ -15,11 +15,19 @@ std::uint64_t or_unlimited(std::uint64_t limit) {
 }  // namespace
 
 PartCutter::PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, bool may_have_asides,
-                       Budget& budget)
+                       Budget& budget, const State& state)
     : most_bytes_(or_unlimited(most_bytes)),
       most_records_(or_unlimited(most_records)),
       may_have_asides_(may_have_asides),
-      held_(budget) {}
+      preamble_(state.preamble),
+      schema_(state.schema),
+      bytes_(state.bytes),
+      records_(state.records),
+      payload_(state.payload),
+      held_(budget),
+      holds_record_(state.holds_record) {
+  hold(state.held);
+}
 
 void PartCutter::cut(Batch& batch, Cuts& cuts) {
   cuts.count = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <linemill/encoding.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,9 +31,26 @@ class PartCutter {
     Buffer<char> held;
   };
 
+  // Checkpoints store it.
+  struct State {
+    std::string_view preamble;
+    std::string_view schema;
+    std::uint64_t bytes;
+    std::uint64_t records;
+    std::uint64_t payload;
+    std::string_view held;
+    bool holds_record;
+  };
+
   // A limit of 0 is none.
   PartCutter(std::uint64_t most_bytes, std::uint64_t most_records, bool may_have_asides,
-             Budget& budget);
+             Budget& budget, const State& state);
+
+  // It lasts until the next cut().
+  State save() const {
+    return {preamble_,    schema_, bytes_, records_, payload_, {held_.data(), held_size_},
+            holds_record_};
+  }
 
   void cut(Batch& batch, Cuts& cuts);
 
@@ -55,16 +73,17 @@ class PartCutter {
   std::string preamble_;
   std::string schema_;
   // Of the current part. There is none while it has no records.
-  std::uint64_t bytes_ = 0;
-  std::uint64_t records_ = 0;
-  std::size_t payload_ = 0;  // of its last block, in a record file
+  std::uint64_t bytes_;
+  std::uint64_t records_;
+  std::size_t payload_;  // of its last block, in a record file
 
   // A batch's last record may yet gain its ending, or rows that are no records. Its size, and so
   // its part, is known only once the next record has come. Rows before the first record wait here
   // too.
   Buffer<char> held_;
   std::size_t held_size_ = 0;
-  bool holds_record_ = false;
+  bool holds_record_;
 };
+LINEMILL_RECORD(PartCutter::State, preamble, schema, bytes, records, payload, held, holds_record);
 
 }  // namespace linemill

@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "engine/sinks/output_file.hpp"
 #include "engine/sinks/part_cutter.hpp"
 #include "format/record_packer.hpp"
 #include "io/file_set.hpp"
-#include "io/file_writer.hpp"
 #include "io/name_template.hpp"
 #include "table/formats.hpp"
 
@@ -43,47 +43,79 @@ bool may_have_asides(const Job& job) {
   return !job.comment.empty() || input_format(job) != Format::plain;
 }
 
+struct PartState {
+  FileWriter::Written written;
+  RecordPacker::State packer;
+};
+LINEMILL_RECORD(PartState, written, packer);
+
+struct SplitState {
+  PartCutter::State cutter;
+  std::uint64_t parts;
+  std::optional<PartState> open_part;
+};
+LINEMILL_RECORD(SplitState, cutter, parts, open_part);
+
 class SplitSink final : public Sink {
  public:
-  SplitSink(const Job& job, const Packing& packing, Runtime& runtime)
+  SplitSink(const Job& job, const Packing& packing, Runtime& runtime, Staging* staging,
+            const SplitState& state)
       : runtime_(runtime),
+        staging_(staging),
         packing_(packing),
         names_(job.output, job.split != 0 ? "--split" : "--split-lines"),
         force_(job.force),
         files_(runtime.budget),
         usual_size_(job.split != 0 ? job.split : std::numeric_limits<std::uint64_t>::max()),
         cutting_(runtime.gate),
-        cutter_(job.split, job.split_lines, may_have_asides(job), runtime.budget) {
+        cutter_(job.split, job.split_lines, may_have_asides(job), runtime.budget, state.cutter),
+        parts_(state.parts) {
     inputs_ = statuses_of_files_read_by(job);
     find_old_parts();
     // Old parts give way only to ones that are safely on disk.
     sync_ = job.sync || !old_parts_.empty();
+    if (staging != nullptr) keep_only_saved_parts();
+    if (state.open_part) open_part_ = std::make_shared<Part>(*this, parts_, *state.open_part);
   }
 
   std::unique_ptr<Drain> drain() override { return std::make_unique<SplitDrain>(*this); }
+
+  // The parts that have ended are synced already.
+  Saved save() override {
+    SplitState state{cutter_.save(), parts_, std::nullopt};
+    if (!open_part_) return {encode(state), {}};
+    Part& part = *open_part_;
+    state.open_part = {part.writer.save(),
+                       part.packer ? part.packer->save() : RecordPacker::State{}};
+    return {encode(state), part.duplicate()};
+  }
 
   void seal() override {
     find_old_parts();  // again, as another job may have written some meanwhile
     files_.seal();
   }
 
-  void publish() override { files_.publish(std::move(old_parts_)); }
+  void publish() override {
+    if (staging_ == nullptr) return files_.publish(std::move(old_parts_));
+    for (const std::string& path : old_parts_) {
+      if (!os::status_of(staging_->file_for(path).path))
+        staging_->obsolete.push_back(os::name_of(path));
+    }
+  }
 
  private:
-  struct Part {
-    Part(const SplitSink& sink, std::uint64_t number)
-        : destination(sink.names_.path(label_of(number)), sink.sync_, &sink.runtime_.aborted),
-          writer(destination, sink.packing_, sink.runtime_.gate, sink.runtime_.budget) {
+  struct Part : OutputFile {
+    Part(const SplitSink& sink, std::uint64_t number, const PartState& state = {})
+        : OutputFile(sink.names_.path(label_of(number)), sink.sync_, sink.packing_, sink.runtime_,
+                     sink.staging_, state.written) {
       if (destination.atomic() == nullptr)
         fail("{}: is no regular file", destination.file().name());
       destination.atomic()->reserve_at_most(sink.usual_size_ / 64 * 63);
       if (const std::string_view schema = sink.cutter_.schema(); !schema.empty()) {
-        packer.emplace(schema, sink.runtime_.budget);
+        packer.emplace(schema, sink.runtime_.budget, state.packer);
       }
     }
 
-    Destination destination;
-    FileWriter writer;
     std::optional<RecordPacker> packer;
     // One for each add() that is not yet complete, and one until the part has ended.
     std::atomic<unsigned> unfinished = 1;
@@ -167,6 +199,7 @@ class SplitSink final : public Sink {
       RecordPacker::release_if_large(work.packed);
       if (--part.unfinished > 0) return;
       sink_.usual_size_ = part.destination.file().status().st_size;
+      if (sink_.staging_ != nullptr) return part.destination.commit();
       sink_.files_.add(part.destination.release());
     }
 
@@ -177,12 +210,26 @@ class SplitSink final : public Sink {
     Work tail_work_;
   };
 
+  void keep_only_saved_parts() const {
+    const NameTemplate staged(staging_->file_for(names_.path("{}")).path, "");
+    std::uint64_t found = 0;
+    std::vector<std::string> later;
+    staged.for_each_existing_label([&](std::string_view label) {
+      if (parse_count(label) > parts_) return later.push_back(staged.path(label));
+      ++found;
+    });
+    for (const std::string& path : later) os::remove(path);
+    if (found == parts_) return;
+    fail("{}: some parts are missing; remove the checkpoint to start afresh", staging_->folder);
+  }
+
   void find_old_parts() {
     old_parts_ = existing_parts(names_);
     check_old_files(old_parts_, force_, inputs_);
   }
 
   Runtime& runtime_;
+  Staging* const staging_;
   const Packing packing_;
   const NameTemplate names_;
   const bool force_;
@@ -194,14 +241,15 @@ class SplitSink final : public Sink {
 
   Turnstile cutting_;
   PartCutter cutter_;
-  std::uint64_t parts_ = 0;
+  std::uint64_t parts_;
   std::shared_ptr<Part> open_part_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_split_sink(const Job& job, const Packing& packing, Runtime& runtime) {
-  return std::make_unique<SplitSink>(job, packing, runtime);
+std::unique_ptr<Sink> make_split_sink(const Job& job, const Packing& packing, Runtime& runtime,
+                                      Staging* staging) {
+  return std::make_unique<SplitSink>(job, packing, runtime, staging, restored<SplitState>(staging));
 }
 
 }  // namespace linemill

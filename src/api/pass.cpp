@@ -1,6 +1,8 @@
-#include "api/process_modes.hpp"
+#include "api/pass.hpp"
 
 #include "base/error.hpp"
+#include "engine/line_source.hpp"
+#include "engine/sinks.hpp"
 #include "remote/reader_writer.hpp"
 #include "remote/remote_stages.hpp"
 #include "remote/supervisor.hpp"
@@ -37,21 +39,47 @@ void add_stages(const Job& job, Runtime& runtime, Pipeline& pipeline) {
 
 }  // namespace
 
-Stats run_in_processes(const Job& job, const Control& control,
-                       const std::function<std::unique_ptr<Source>(Runtime&)>& make_source,
-                       const std::function<std::unique_ptr<Sink>(Runtime&)>& make_sink) {
+Pass Pass::over_files(Job job) {
+  Pass pass;
+  pass.job = std::move(job);
+  pass.make_source = [](const Pass& own, Runtime& runtime) {
+    return make_line_source(inputs_of(own.job), own.job, own.course, runtime);
+  };
+  pass.make_sink = [](const Pass& own, Runtime& runtime, Staging* staging) {
+    return linemill::make_sink(own.job, runtime, staging);
+  };
+  return pass;
+}
+
+Control without_progress(Control control) {
+  control.progress = nullptr;
+  return control;
+}
+
+Job with_lists_read(Job job, const Control& control) {
+  Runtime runtime(job.text, Limits::of(job));
+  run_attended(runtime, without_progress(control),
+               [&] { read_lists(job.steps, job, runtime.read_context()); });
+  return job;
+}
+
+Stats run_pass(Pass pass, const Control& control) {
+  const Job& job = pass.job;
   const ProcessOptions& options = job.processes;
   check(options);
+  if (pass.catch_up) pass.course.start.stages = pass.catch_up();
   const auto add_input = [&](Runtime& runtime, Pipeline& pipeline) {
+    pipeline.course = pass.course;
     // First, so that a wrong step is reported before any file is touched.
-    if (options.processors == 0) add_stages(job, runtime, pipeline);
-    pipeline.source = make_source(runtime);
-    if (job.rejects.empty()) return;
-    pipeline.rejects =
-        std::make_unique<RejectFile>(job.rejects, job.sync || job.in_place, runtime.aborted);
+    if (options.processors == 0 && pass.runs_steps) add_stages(job, runtime, pipeline);
+    pipeline.source = pass.make_source(pass, runtime);
+    if (job.rejects.empty() || pass.course.stores_batches) return;
+    pipeline.rejects = std::make_unique<RejectFile>(job.rejects, job.sync || job.in_place,
+                                                    runtime.aborted, pass.kept_rejects);
   };
   const auto add_sink = [&](Runtime& runtime, Pipeline& pipeline) {
-    pipeline.sink = make_sink(runtime);
+    pipeline.course = pass.course;
+    pipeline.sink = pass.make_sink(pass, runtime, nullptr);
   };
   const auto add_both = [&](Runtime& runtime, Pipeline& pipeline) {
     add_input(runtime, pipeline);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <linemill/control.hpp>
+#include <linemill/job.hpp>
+#include <vector>
+
+namespace linemill {
+
+// For a job with --shard.
+Stats run_shard(const Job& job, const Control& control);
+
+// For whoever hands a job's shards out: the numbers of those that its folder still lacks, or has
+// only damaged or from another job or input. Throws what each of them would, if the job is wrong.
+// The shard's own number is not looked at.
+std::vector<unsigned> missing_shards(const Job& job, const Control& control);
+
+}  // namespace linemill
