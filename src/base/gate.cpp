@@ -1,18 +1,13 @@
 #include "base/gate.hpp"
 
 #include <exception>
+#include <thread>
 
 namespace linemill {
 namespace {
 
 // About the time that a block takes. Falling asleep and being woken costs half of that.
 constexpr auto kLongestSpin = std::chrono::microseconds(150);
-
-void relax_cpu() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-}
 
 }  // namespace
 
@@ -37,7 +32,8 @@ void Turnstile::wait(std::uint64_t position, Ticket& ticket) {
   if (!ready()) {
     const Phase interrupted = ticket.clock.enter(Phase::waiting);
     const auto deadline = WorkClock::Clock::now() + kLongestSpin;
-    while (gate_.spin_ && !ready() && WorkClock::Clock::now() < deadline) relax_cpu();
+    // The scheduler may have put the worker that is waited for on this very core.
+    while (gate_.spin_ && !ready() && WorkClock::Clock::now() < deadline) std::this_thread::yield();
     Gate::Room& room = gate_.room(position);
     std::unique_lock lock(room.mutex);
     room.changed.wait(lock, ready);

@@ -74,14 +74,9 @@ std::size_t unescape_json(std::string_view inner, char* const begin) {
   }
 }
 
-bool has_valid_json_escapes(std::string_view inner) {
-  for (std::size_t at = inner.find('\\'); at != std::string_view::npos;
-       at = inner.find('\\', at + 2)) {
-    const bool is_letter =
-        at + 1 < inner.size() && kLetters.find(inner[at + 1]) != std::string_view::npos;
-    if (!is_letter && !code_unit(inner.substr(at))) return false;
-  }
-  return true;
+std::size_t json_escape_size(std::string_view text) {
+  if (text.size() > 1 && std::ranges::find(kLetters, text[1]) != kLetters.end()) return 2;
+  return code_unit(text) ? 6 : 0;
 }
 
 }  // namespace linemill

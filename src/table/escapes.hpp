@@ -104,6 +104,8 @@ void append_json(std::string_view text, Out& out) {
 std::size_t unescape_csv(std::string_view inner, char* out);
 // Half a surrogate pair becomes U+FFFD. The escapes must be valid.
 std::size_t unescape_json(std::string_view inner, char* begin);
-bool has_valid_json_escapes(std::string_view inner);
+
+// Of the escape that the text starts with, or 0 if it is not valid.
+std::size_t json_escape_size(std::string_view text);
 
 }  // namespace linemill

@@ -24,7 +24,6 @@ JsonPaths::JsonPaths(const std::vector<std::string>& names, bool whole_keys) : n
 }
 
 const JsonPaths::Node* JsonPaths::follow_dots(const Node& from, std::string_view key) {
-  // Compares with the few parts that go on, which is quicker than searching every key for a dot.
   for (const Node* node : from.children) {
     const std::size_t size = node->part.size();
     if (key.size() <= size || key[size] != '.' || !key.starts_with(node->part)) continue;

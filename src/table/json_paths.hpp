@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "table/escapes.hpp"
+
 namespace linemill {
 
 // The paths that a job looks for, as a tree of their dot-separated parts. A key that has dots takes
@@ -28,10 +30,11 @@ class JsonPaths {
 
   const Node& root() const { return nodes_.front(); }
 
-  // Null if no path goes through this key. `position` is the key's in its object.
+  // Null if no path goes through this key, which is padded. `position` is the key's in its object.
   const Node* follow(const Node& from, std::string_view key, std::size_t position) const {
     if (const Node* node = child(from, key, position)) return node;
-    return has_dots_ ? follow_dots(from, key) : nullptr;
+    return has_dots_ && find_special<false>(key, '.', '.') < key.size() ? follow_dots(from, key)
+                                                                        : nullptr;
   }
 
  private:

@@ -1,8 +1,11 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_set>
 
 #include "simd/utf8.hpp"
 #include "table/json.hpp"
+#include "table/json_shape.hpp"
 #include "table/json_walker.hpp"
 
 namespace linemill {
@@ -10,6 +13,11 @@ namespace {
 
 using namespace json;
 using Node = JsonPaths::Node;
+
+const char* before_spaces(const char* end) {
+  while (is_space(end[-1])) --end;
+  return end;
+}
 
 class JsonReader final : public RowReader {
  public:
@@ -22,21 +30,21 @@ class JsonReader final : public RowReader {
 
   // Where a path can be read in two ways, the one through fewer objects wins: a key that has a dot.
   // Of equal keys, the last wins.
-  void found(const Node& node, std::size_t depth, const char* member, const Cell& cell) {
-    if (learning_) findings_.push_back({&node, depth, member, cell.written()});
+  void found(const Node& node, std::size_t depth, const char* member, std::string_view value) {
+    if (learning_) findings_.push_back({&node, depth, member, value});
     for (const std::uint32_t field : node.fields) {
       if (depth > depths_[field]) continue;
       depths_[field] = depth;
       if (selection_.invert) {
-        members_.push_back({member, cell.data + cell.size, field, depth});
+        members_.push_back({member, value.data() + value.size(), field, depth});
       } else {
-        row_[field] = cell;
+        row_[field] = cell_of(value);
       }
     }
   }
 
   void scalar(std::string_view token) {
-    if (learning_) scalars_.emplace_back(token.data(), before_spaces(token.data() + token.size()));
+    if (learning_) scalars_.push_back(token);
   }
 
   void unwanted(std::string_view key) {
@@ -80,11 +88,8 @@ class JsonReader final : public RowReader {
       if (!known_[i]->shape.matches(record)) continue;
       const JsonShape& shape = known_[i]->shape;
       for (const Known::Place& place : known_[i]->places) {
-        const std::string_view value(shape.at(place.start), shape.at(place.end));
-        const Cell::Kind kind = value[0] == '"'   ? Cell::json_string
-                                : value[0] == 'n' ? Cell::json_null
-                                                  : Cell::json_literal;
-        found(*place.node, place.depth, shape.at(place.member), Cell::of(value, kind));
+        found(*place.node, place.depth, shape.at(place.member),
+              {shape.at(place.start), shape.at(place.end)});
       }
       if (i > 0) std::swap(known_[i], known_[i - 1]);
       credit_ = std::min(credit_ + kMatch, kMostCredit);
@@ -110,7 +115,8 @@ class JsonReader final : public RowReader {
     constexpr int kCreditForABatch = 64;
     // Asking the batch would join its records, and so move them.
     const std::string_view text(lines_.text, lines_.text_size);
-    credit_ = simd::is_ascii(text) || simd::is_utf8(text) ? kCreditForABatch : 0;
+    is_utf8_ = simd::is_ascii(text) || simd::is_utf8(text);
+    credit_ = is_utf8_ ? kCreditForABatch : 0;
     std::vector<Sighting>& sightings = batch_->notes.sightings;
     first_sighting_ = sightings.size();
     unseen_ = selection_.is_all || lines_.count == 0 ? 0 : selection_.names.size();
@@ -148,7 +154,7 @@ class JsonReader final : public RowReader {
     scalars_.clear();
     findings_.clear();
     learning_ = credit_ > 0 && record.size() <= kLongestLearnt;
-    const std::string_view fault = walker_.walk(record);
+    const std::string_view fault = walker_.walk(record, is_utf8_);
     const bool learns = std::exchange(learning_, false);
     if (!fault.empty()) {
       batch_->reject(index, fault);
@@ -196,6 +202,7 @@ class JsonReader final : public RowReader {
   JsonPaths paths_;
   Walker<JsonReader> walker_;
 
+  bool is_utf8_ = false;  // all of the batch
   std::size_t size_ = 0;  // of cells_
   Cell* row_ = nullptr;
   std::vector<std::uint32_t> depths_;
@@ -213,7 +220,7 @@ class JsonReader final : public RowReader {
 
 struct KeyCollector {
   void found(const Node& /*node*/, std::size_t /*depth*/, const char* /*member*/,
-             const Cell& /*cell*/) {}
+             std::string_view /*value*/) {}
   void scalar(std::string_view /*token*/) {}
   void unwanted(std::string_view key) {
     if (seen.emplace(key).second) keys.emplace_back(key);
@@ -233,7 +240,7 @@ std::optional<std::vector<std::string>> json_keys(std::string_view record, Budge
   const JsonPaths no_paths({}, true);
   KeyCollector collector;
   Walker walker(no_paths, collector, budget);
-  if (!walker.walk(record).empty() || !walker.is_object) return std::nullopt;
+  if (!walker.walk(record, false).empty() || !walker.is_object) return std::nullopt;
   return collector.keys;
 }
 

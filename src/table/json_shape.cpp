@@ -2,55 +2,10 @@
 
 #include <algorithm>
 
-#include "table/escapes.hpp"
+#include "table/json_tokens.hpp"
 
 namespace linemill {
 namespace {
-
-constexpr std::size_t kWrong = 0;
-
-// How much of the text is a number, true, false or null.
-[[gnu::always_inline]] inline std::size_t word_size(std::string_view text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  const auto digits = [&] {
-    const char* const first = at;
-    while (at != end && *at >= '0' && *at <= '9') ++at;
-    return at != first;
-  };
-  const auto take = [&](char a, char b) {
-    const bool is_there = at != end && (*at == a || *at == b);
-    if (is_there) ++at;
-    return is_there;
-  };
-  if (!text.empty() && text[0] > '9') {
-    return text.starts_with("true") || text.starts_with("null") ? 4
-           : text.starts_with("false")                          ? 5
-                                                                : kWrong;
-  }
-  take('-', '-');
-  if (!take('0', '0') && !digits()) return kWrong;
-  if (take('.', '.') && !digits()) return kWrong;
-  if (take('e', 'E')) {
-    take('+', '-');
-    if (!digits()) return kWrong;
-  }
-  return at - text.data();
-}
-
-// How much of the text, which starts with a quote, is a string.
-[[gnu::always_inline]] inline std::size_t string_size(std::string_view text) {
-  bool has_escapes = false;
-  for (std::size_t at = 1; at < text.size(); at += 2) {
-    at += find_special({text.data() + at, text.size() - at}, '"', '\\');
-    if (at == text.size()) break;
-    if (text[at] == '"')
-      return !has_escapes || has_valid_json_escapes(text.substr(0, at)) ? at + 1 : kWrong;
-    if (text[at] != '\\') break;
-    has_escapes = true;
-  }
-  return kWrong;
-}
 
 // Both are padded.
 [[gnu::always_inline]] inline bool is_same(const char* a, const char* b, std::size_t size) {
@@ -62,11 +17,6 @@ constexpr std::size_t kWrong = 0;
 }
 
 }  // namespace
-
-Cell::Kind json_word_kind(std::string_view word) {
-  if (word.empty() || word_size(word) != word.size()) return Cell::text;
-  return word[0] == 'n' ? Cell::json_null : Cell::json_literal;
-}
 
 void JsonShape::learn(std::string_view record, const std::vector<std::string_view>& values) {
   text_.clear();
@@ -101,9 +51,9 @@ bool JsonShape::matches(std::string_view record) {
     *start++ = record.data();
     record.remove_prefix(*size);
     if (size == last) return record.empty();
-    const std::size_t value = record.starts_with('"') ? string_size(record) : word_size(record);
-    if (value == kWrong) return false;
-    record.remove_prefix(value);
+    const char* const stop = json::past_scalar(record.data(), record.data() + record.size());
+    if (stop == nullptr) return false;
+    record.remove_prefix(stop - record.data());
   }
 }
 

@@ -5,12 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/cell.hpp"
-
 namespace linemill {
-
-// The kind of a number, true, false or null; `text` if it is none of them.
-Cell::Kind json_word_kind(std::string_view word);
 
 // A valid JSON record with its strings, numbers, booleans and nulls taken out. The records of one
 // file mostly differ in those alone. Such a record is valid if they are, and has its members in the

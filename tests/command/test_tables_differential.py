@@ -280,7 +280,7 @@ def test_damaged_json_is_rejected_exactly_when_python_refuses_it(seed):
             at = random.randrange(1, len(line) + 1)
             line = (
                 line[:at]
-                + random.choice(["", *'{}[]",:\\0-e. u', '"a":'])
+                + random.choice(["", *'{}[]",:\\0-e. u\t\f+E1', '"a":'])
                 + line[at + random.randint(0, 2) :]
             )
         lines.append(line)
