@@ -42,10 +42,15 @@ class Resumption {
       const bool has_replaced_input =
           pass_.job.in_place && state.phase == publishing && os::names_in(files_.folder).empty();
       if (!has_replaced_input) checkpoint_.require_same(inputs_);
+      has_published_rejects_ = state.phase == publishing && !pass_.course.stores_batches;
       if (state.phase == working) work(state.snapshot);
       if (checkpoint_.load().phase == stored) write_stored_batches();
       publish(checkpoint_.load().obsolete);
       return stats_;
+    } catch (const Error& error) {
+      if (has_begun_) checkpoint_.remove_if_unused();
+      if (has_published_rejects_ && !pass_.job.rejects.empty()) throw after_new_rejects(error);
+      throw;
     } catch (...) {
       if (has_begun_) checkpoint_.remove_if_unused();
       throw;
@@ -69,6 +74,7 @@ class Resumption {
     os::sync_folder(os::folder_of(files_.folder));
     keep_checkpoints(pass, staging, stores ? stored : publishing);
     stats_ = run_pass(std::move(pass), control_);
+    has_published_rejects_ = !stores && !pass_.course.stores_batches;
   }
 
   void go_on_from(const Snapshot& start, Pass& pass) const {
@@ -120,6 +126,7 @@ class Resumption {
     };
     keep_checkpoints(pass, files_, publishing);
     Stats written = run_pass(std::move(pass), without_progress(control_));
+    has_published_rejects_ = true;
     stats_.seconds += written.seconds;
     stats_.rejected = stats_.records_out = stats_.bytes_out = 0;
     written.records_in = written.bytes_in = 0;
@@ -145,7 +152,7 @@ class Resumption {
       fail("{}; {}; run the same command again to finish", error.what(),
            named == names.size()
                ? "the new output is complete and in place"
-               : fmt::format("files from {} on are as they were, and any before it are new",
+               : fmt::format("the files from {} on are as they were, and those before it are new",
                              folder + names[named]));
     }
   }
@@ -157,6 +164,7 @@ class Resumption {
   Staging files_;
   Staging batches_;
   bool has_begun_ = false;
+  bool has_published_rejects_ = false;
   Stats stats_;
 };
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "engine/pipeline.hpp"
 #include "io/atomic_file.hpp"
@@ -187,10 +188,14 @@ class Editor {
     } catch (const Error& error) {
       if (targets_.size() == 1 || failures_.contains(targets_.size())) throw;
       const std::string name = printable(targets_[failures_.begin()->first].path) + ": ";
-      throw Error(fmt::format("{}{} ({} of {} files failed, and stay as they were)",
-                              std::string_view(error.what()).starts_with(name) ? "" : name,
-                              error.what(), failures_.size(), targets_.size()),
-                  error.kind());
+      constexpr std::size_t kLongestList = 2000;
+      std::string failed;
+      for (const auto& each : failures_) failed += ", " + targets_[each.first].path;
+      throw Error(
+          fmt::format("{}{} ({} of {} files failed, and stay as they were: {})",
+                      std::string_view(error.what()).starts_with(name) ? "" : name, error.what(),
+                      failures_.size(), targets_.size(), abridged(failed.substr(2), kLongestList)),
+          error.kind());
     }
   }
 

@@ -76,7 +76,12 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
   if (pipeline.before_publishing) pipeline.before_publishing();
   // First, so that no output is ever there without the records that it lacks.
   if (pipeline.rejects) pipeline.rejects->publish();
-  pipeline.sink->publish();
+  try {
+    pipeline.sink->publish();
+  } catch (const Error& error) {
+    if (!pipeline.rejects) throw;
+    throw after_new_rejects(error);
+  }
 
   const Progress progress = runtime.progress();
   stats.bytes_in = progress.bytes_read;

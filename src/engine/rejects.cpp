@@ -86,4 +86,8 @@ void RejectFile::seal() {
   if (AtomicFile* file = destination_.atomic()) file->complete();
 }
 
+Error after_new_rejects(const Error& error) {
+  return Error(fmt::format("{}; the file of rejects is new", error.what()), error.kind());
+}
+
 }  // namespace linemill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <linemill/error.hpp>
 #include <string>
 #include <string_view>
 
@@ -33,5 +34,8 @@ class RejectFile {
   std::uint64_t size_ = 0;
   std::uint64_t synced_ = 0;
 };
+
+// The error, for a failure that comes after the file of rejects has taken its name.
+Error after_new_rejects(const Error& error);
 
 }  // namespace linemill

@@ -29,6 +29,12 @@ void check_old_files(const std::vector<std::string>& old, bool force,
        old.front());
 }
 
+void fail_among_renames(const Error& error, bool has_replaced, const std::string& next) {
+  if (!has_replaced) fail("{}; the output is as it was", error.what());
+  fail("{}; no file was added, those from {} on are as they were, and those before it are new",
+       error.what(), next);
+}
+
 FileSet::FileSet(Budget& budget)
     : most_open_(std::min<std::size_t>(os::descriptor_limit() / 8, 256)), charge_(budget) {}
 
@@ -53,22 +59,29 @@ void FileSet::publish(std::vector<std::string> old) {
   std::size_t named = 0;
   try {
     for (; named < files_.size(); ++named) files_[named]->take_name();
-  } catch (const Error&) {
-    withdraw(named, old);
-    throw;
+  } catch (const Error& error) {
+    fail_among_renames(error, withdraw(named, old), files_[named]->path());
   }
-  for (const std::string& path : old) {
-    if (!std::ranges::binary_search(files_, path, {}, &AtomicFile::path)) os::remove(path);
+  try {
+    for (const std::string& path : old) {
+      if (!std::ranges::binary_search(files_, path, {}, &AtomicFile::path)) os::remove(path);
+    }
+  } catch (const Error& error) {
+    fail("the new parts are complete and in place, but old ones are left from {}", error.what());
   }
   const auto synced = std::ranges::find_if(files_, &AtomicFile::is_synced);
-  if (synced != files_.end()) sync_name((*synced)->path());
+  if (synced != files_.end() || !old.empty()) sync_name(old.empty() ? (*synced)->path() : old[0]);
 }
 
 // A file that replaced another has to stay, or there would be neither.
-void FileSet::withdraw(std::size_t count, const std::vector<std::string>& old) noexcept {
+bool FileSet::withdraw(std::size_t count, const std::vector<std::string>& old) noexcept {
+  bool has_replaced = false;
   for (std::size_t i = 0; i < count; ++i) {
-    if (!std::ranges::binary_search(old, files_[i]->path())) os::try_remove(files_[i]->path());
+    const bool replaced = std::ranges::binary_search(old, files_[i]->path());
+    if (!replaced) os::try_remove(files_[i]->path());
+    has_replaced = has_replaced || replaced;
   }
+  return has_replaced;
 }
 
 }  // namespace linemill

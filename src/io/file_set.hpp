@@ -1,5 +1,6 @@
 #pragma once
 
+#include <linemill/error.hpp>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -20,6 +21,11 @@ bool check_old_file(const std::string& path, const std::set<os::FileId>& inputs)
 void check_old_files(const std::vector<std::string>& old, bool force,
                      const std::vector<os::Status>& inputs);
 
+// For a failure while a set of files is taking its names, with old ones replaced in the order of
+// their names and new ones withdrawn. Adds what has become of them. `next` was not replaced.
+[[noreturn]] void fail_among_renames(const Error& error, bool has_replaced,
+                                     const std::string& next);
+
 // Files of one folder that take their names together. Without publish(), none of them stays.
 class FileSet {
  public:
@@ -34,7 +40,8 @@ class FileSet {
   void publish(std::vector<std::string> old = {});
 
  private:
-  void withdraw(std::size_t count, const std::vector<std::string>& old) noexcept;
+  // Returns whether any of the first `count` had replaced an old file.
+  bool withdraw(std::size_t count, const std::vector<std::string>& old) noexcept;
 
   // So many stay open and nameless, where even SIGKILL leaves nothing. The rest get hidden names.
   const std::size_t most_open_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "io/file_set.hpp"
 #include "os/call.hpp"
 #include "os/machine.hpp"
 #include "os/paths.hpp"
@@ -30,11 +31,12 @@ StagedFiles::StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& b
 
 StagedFiles::~StagedFiles() {
   if (kept_) return;
-  for (std::size_t i = 0; named_ < count_ && i < count_; ++i) {
-    if (states_[i] == State::absent) continue;
+  for (std::size_t i = 0; !published_ && i < count_; ++i) {
     // A file that has replaced another has to stay, or there would be neither.
-    if (i < named_ && states_[i] == State::added) os::try_remove(path_of_(i));
-    if (i >= named_) os::try_remove(staged_path(path_of_(i)));
+    if (states_[i] == State::named) os::try_remove(path_of_(i));
+    if (states_[i] == State::added || states_[i] == State::replacing) {
+      os::try_remove(staged_path(path_of_(i)));
+    }
   }
   os::try_remove_folder(folder_);
 }
@@ -77,11 +79,30 @@ void StagedFiles::seal() {
 
 void StagedFiles::publish() {
   if (kept_) return;
-  for (; named_ < count_; ++named_) {
-    const std::string path = path_of_(named_);
-    os::rename(staged_path(path), path);
+  const bool syncs = needs_sync();
+  // New files first, since those can be taken back.
+  std::vector<std::string> replacing;
+  for (std::size_t i = 0; i < count_; ++i) {
+    std::string path = path_of_(i);
+    if (states_[i] == State::replacing) {
+      replacing.push_back(std::move(path));
+    } else {
+      take_name(path, false);
+      states_[i] = State::named;
+    }
   }
-  if (needs_sync()) sync_name(path_of_(0));
+  std::ranges::sort(replacing);
+  for (const std::string& path : replacing) take_name(path, &path != replacing.data());
+  published_ = true;
+  if (syncs) sync_name(path_of_(0));
+}
+
+void StagedFiles::take_name(const std::string& path, bool has_replaced) const {
+  try {
+    os::rename(staged_path(path), path);
+  } catch (const Error& error) {
+    fail_among_renames(error, has_replaced, path);
+  }
 }
 
 }  // namespace linemill

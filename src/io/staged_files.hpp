@@ -33,9 +33,10 @@ class StagedFiles {
   void publish();
 
  private:
-  enum class State : std::uint8_t { absent, added, replacing };
+  enum class State : std::uint8_t { absent, added, replacing, named };
 
   std::string staged_path(const std::string& path) const;
+  void take_name(const std::string& path, bool has_replaced) const;
   bool syncs_each() const;
   bool needs_sync() const;
 
@@ -46,7 +47,7 @@ class StagedFiles {
   const std::string folder_;
   os::File opened_folder_;
   Buffer<State> states_;
-  std::size_t named_ = 0;
+  bool published_ = false;
 };
 
 }  // namespace linemill

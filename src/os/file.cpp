@@ -79,7 +79,8 @@ void File::wait_for(short events, const Event* stop) const {
 std::size_t File::read(std::span<char> into, const Event* stop) const {
   for (bool wait = stop != nullptr;; wait = true) {
     if (wait) wait_for(POLLIN, stop);
-    const auto got = attempt("read", [&] { return ::read(descriptor_, into.data(), into.size()); });
+    const auto got = attempt(
+        "read", [&](auto most) { return ::read(descriptor_, into.data(), most(into.size())); });
     if (got >= 0) return got;
     if (errno != EAGAIN) throw_errno(name_, "read");
   }
@@ -88,8 +89,9 @@ std::size_t File::read(std::span<char> into, const Event* stop) const {
 std::size_t File::read_at(std::span<char> into, std::uint64_t offset) const {
   std::size_t done = 0;
   while (done < into.size()) {
-    const auto got = require("read", name_, [&] {
-      return pread(descriptor_, &into[done], into.size() - done, static_cast<off_t>(offset + done));
+    const auto got = require("read", name_, [&](auto most) {
+      return pread(descriptor_, &into[done], most(into.size() - done),
+                   static_cast<off_t>(offset + done));
     });
     if (got == 0) break;
     done += got;
@@ -124,8 +126,11 @@ void File::write_all(Pieces pieces, std::optional<std::uint64_t> offset, const E
   // that other processes share non-blocking.
   int flags = stop != nullptr ? RWF_NOWAIT : 0;
   for (std::span pending(vectors.data(), count); !pending.empty();) {
-    const auto written = attempt("write", [&] {
-      return pwritev2(descriptor_, pending.data(), static_cast<int>(pending.size()),
+    const auto written = attempt("write", [&](auto most) {
+      const iovec first{pending[0].iov_base, most(pending[0].iov_len)};
+      const auto asked =
+          first.iov_len < pending[0].iov_len ? std::span<const iovec>(&first, 1) : pending;
+      return pwritev2(descriptor_, asked.data(), static_cast<int>(asked.size()),
                       offset ? static_cast<off_t>(*offset) : -1, flags);
     });
     if (written >= 0) {
@@ -170,7 +175,7 @@ bool File::try_lock() const {
 }
 
 void File::sync() const {
-  require("sync", name_, [&] { return fsync(descriptor_); });
+  require("sync", name_, [&] { return announce_sync(descriptor_), fsync(descriptor_); });
 }
 
 void File::close() {

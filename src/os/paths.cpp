@@ -150,7 +150,10 @@ void sync_folder(const std::string& path) {
   // A drop folder cannot be opened, and some file systems cannot sync a folder at all.
   if (!folder.is_open() && errno == EACCES) return;
   if (!folder.is_open() ||
-      (attempt("sync", [&] { return fsync(folder.descriptor()); }) != 0 && errno != EINVAL)) {
+      (attempt("sync",
+               [&] { return announce_sync(folder.descriptor()), fsync(folder.descriptor()); }) !=
+           0 &&
+       errno != EINVAL)) {
     throw_errno(path, "sync");
   }
 }

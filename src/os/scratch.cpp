@@ -38,7 +38,8 @@ void try_discard(const File& file, std::uint64_t offset, std::uint64_t size) {
 }
 
 void sync_file_system(const File& file) {
-  require("sync", file.name(), [&] { return syncfs(file.descriptor()); });
+  require("sync", file.name(),
+          [&] { return announce_sync(kWholeFileSystem), syncfs(file.descriptor()); });
 }
 
 }  // namespace linemill::os

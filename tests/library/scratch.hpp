@@ -16,7 +16,8 @@ namespace linemill::testing {
 // An empty folder that is removed afterwards.
 class Scratch {
  public:
-  Scratch() : folder_(::testing::TempDir() + "linemill-XXXXXX") {
+  explicit Scratch(const std::string& parent = ::testing::TempDir())
+      : folder_(parent + "linemill-XXXXXX") {
     if (mkdtemp(folder_.data()) == nullptr) ADD_FAILURE() << "cannot create " << folder_;
   }
   Scratch(const Scratch&) = delete;
