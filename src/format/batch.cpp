@@ -33,7 +33,7 @@ void Batch::assign(std::string_view text) {
   new_rejects_.clear();
   starts_ = stops_ = nullptr;
   joined_ = true;
-  summary_ = filtered_ = replaced_ = known_ascii_ = false;
+  summary_ = filtered_ = replaced_ = known_ascii_ = known_plain_lines_ = false;
 }
 
 void Batch::assign_summary(std::size_t count, bool more) {
@@ -49,12 +49,13 @@ void Batch::index() {
     const std::size_t spacing = (base + 48) / (count_ + 1);
     return simd::find_all(stretch, eol_, spacing, base, stops);
   });
+  known_plain_lines_ = !has_cr_;
 }
 
 void Batch::find_records(const Finder& find) {
   // A stretch at a time, so that the list grows with the records and not with the bytes.
   constexpr std::size_t kStretch = 16 * kKiB;
-  bool has_cr = false;
+  has_cr_ = known_plain_lines_ = false;
   known_ascii_ = true;
   count_ = 0;
   bounds_.reserve(2)[0] = 0;
@@ -64,13 +65,13 @@ void Batch::find_records(const Finder& find) {
     const simd::Scan scan = find(stretch, at, stops + count_);
     count_ += scan.count;
     known_ascii_ &= scan.ascii;
-    has_cr |= scan.has_cr;
+    has_cr_ |= scan.has_cr;
   }
 
   std::uint32_t* const bounds = bounds_.data();
   std::uint8_t* const sizes = ending_sizes_.reserve(count_ + 1);
   std::memset(sizes, 1, count_);
-  if (has_cr && eol_ == '\n') {
+  if (has_cr_ && eol_ == '\n') {
     // Before an empty line's LF is the previous LF, except at the very start.
     const char* const text = text_.data();
     for (std::size_t i = text[0] == '\n' ? 1 : 0, count = count_; i < count; ++i) {
@@ -110,10 +111,8 @@ Lines Batch::lines() {
 
 std::string_view Batch::text() {
   if (!joined_) {
-    const bool ascii = known_ascii_;
     simd::join(lines(), spare_text(text_.size()), spare_stops(count_));
-    adopt_spare();
-    known_ascii_ = ascii;
+    adopt_shortened();
   }
   return text_;
 }
@@ -176,18 +175,22 @@ std::uint32_t* Batch::spare_stops(std::size_t count) {
 }
 
 void Batch::adopt_spare() {
+  adopt_shortened();
+  known_ascii_ = known_plain_lines_ = false;
+}
+
+void Batch::adopt_shortened() {
   std::swap(own_text_, spare_text_);
   std::swap(bounds_, spare_bounds_);
   set_joined_stops(bounds_.data());
   text_ = {own_text_.data(), bounds_[count_]};
-  known_ascii_ = false;
 }
 
 void Batch::adopt_spare_text() {
   lines();
   std::swap(own_text_, spare_text_);
   text_ = {own_text_.data(), text_.size()};
-  known_ascii_ = false;
+  known_ascii_ = known_plain_lines_ = false;
 }
 
 void Batch::adopt_spare_records(std::size_t count) {
@@ -204,6 +207,7 @@ void Batch::adopt_spare_records(std::span<const std::uint8_t> ending_sizes) {
 
 void Batch::end_all_with(char eol) {
   eol_ = eol;
+  known_plain_lines_ = false;
   std::fill_n(ending_sizes_.data(), count_, 1);
 }
 

@@ -89,6 +89,8 @@ class Batch {
   std::uint32_t* spare_stops(std::size_t count);
   // Takes those as the records, one for each old one and with endings of the old sizes.
   void adopt_spare();
+  // The same when bytes have only been removed, which keeps what is known of the text true.
+  void adopt_shortened();
   // The same when every record has kept its place in text(); spare_stops() is not used.
   void adopt_spare_text();
   // The same for records that have nothing to do with the old ones: with endings of one byte, or of
@@ -186,6 +188,9 @@ class Batch {
   bool filtered_ = false;  // places_ is in use
   bool replaced_ = false;  // text_ came from another process, and count_ holds without starts_
   bool known_ascii_ = false;
+  bool has_cr_ = false;  // when the records were found
+  bool known_plain_lines_ =
+      false;  // no record holds an ending, or a CR that could pass for part of one
 
   Buffer<char> own_text_;
   Buffer<char> spare_text_;

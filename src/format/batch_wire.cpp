@@ -113,11 +113,12 @@ std::size_t count_records(std::string_view text, char eol) {
 
 // Whether looking for endings in the joined text would find just these records. A step may have put
 // an ending inside a record, left a CR before one, changed them all, or emptied an open last line.
-bool endings_tell_bounds(const Lines& lines, char eol) {
+bool endings_tell_bounds(const Lines& lines, char eol, bool are_plain_lines) {
   const std::string_view text(lines.text, lines.text_size);
   const bool open = lines.count > 0 && lines.ending_sizes[lines.count - 1] == 0;
   const std::size_t closed = lines.count - (open ? 1 : 0);
   if (open && lines.whole(closed).empty()) return false;
+  if (are_plain_lines) return true;
   if (simd::count(text, eol) != closed) return false;
   if (eol == '\n' && text.find('\r') == std::string_view::npos) return true;
   for (std::size_t i = 0; i < closed; ++i) {
@@ -224,7 +225,8 @@ std::shared_ptr<const Layout> BatchWire::unpack_layout(std::string_view bytes) {
 }
 
 bool BatchWire::needs_bounds(Batch& batch) {
-  return batch.starts_ != nullptr && !endings_tell_bounds(batch.lines(), batch.eol_);
+  return batch.starts_ != nullptr &&
+         !endings_tell_bounds(batch.lines(), batch.eol_, batch.known_plain_lines_);
 }
 
 std::array<std::string_view, 3> BatchWire::pack_records(Batch& batch, std::string& head_bytes) {
@@ -319,7 +321,7 @@ void BatchWire::unpack_result(Batch& batch, std::string_view head, std::string_v
   batch.count_ = counted ? parts.head.count : count_records(parts.text, parts.head.eol);
   batch.starts_ = batch.stops_ = nullptr;
   batch.replaced_ = batch.joined_ = true;
-  batch.filtered_ = batch.known_ascii_ = false;
+  batch.filtered_ = batch.known_ascii_ = batch.known_plain_lines_ = false;
   adopt(batch, parts);
 }
 

@@ -59,7 +59,7 @@ class Slice final : public Stage, private simd::SlicePlan {
     const Lines lines = batch.lines();
     simd::slice(lines, *this, index ? &*index : nullptr, batch.spare_text(lines.text_size),
                 batch.spare_stops(lines.count));
-    batch.adopt_spare();
+    batch.adopt_shortened();
   }
 
  private:

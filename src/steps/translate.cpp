@@ -98,7 +98,7 @@ class Translate final : public Stage {
     const Lines lines = batch.lines();
     simd::remove_marked(batch.text(), marks_.data(), {lines.stops, lines.count},
                         batch.spare_text(lines.text_size), batch.spare_stops(lines.count));
-    batch.adopt_spare();
+    batch.adopt_shortened();
   }
 
   void change_characters(Batch& batch) const {

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 TIMEOUT = 120
+DATA = Path(__file__).parents[1] / "data"
 
 
 def run(*arguments, stdin=b"", env=None, **options):

@@ -7,14 +7,16 @@ import json
 import os
 import shutil
 import signal
+import struct
 import subprocess
 from random import Random
 
 import pytest
+from frames import crc32c
 from jobs import some_block_size, some_job, some_output, take_files
 from storage import gzip_member
 from strategies import MODES
-from support import TIMEOUT, error, names, output, read, run, wait_until, write
+from support import DATA, TIMEOUT, error, names, output, read, run, wait_until, write
 
 EVERY_BLOCK = {"LINEMILL_CHECKPOINT_MS": "0"}
 LINES = b"".join(b"%d\n" % number for number in range(1, 20001))
@@ -237,6 +239,24 @@ def test_a_damaged_or_newer_checkpoint_is_refused(name, change, cause):
     write(path, change(read(path)))
     assert cause in error(*job, "--resume")
     assert not os.path.exists("out")
+
+
+@pytest.mark.parametrize("kept", sorted((DATA / "checkpoints-v1").glob("*/")), ids=lambda path: path.name)
+def test_checkpoints_of_format_version_1_still_resume(kept):
+    """These are never made again: they stand for what users have kept."""
+    shutil.copytree(kept, ".", dirs_exist_ok=True)
+    # A checkout has other times than the input had.
+    [job_file] = glob.glob("out/.linemill-resume-*/job")
+    sealed, status = read(job_file), os.stat("in")
+    stamp = struct.pack("<4q", *divmod(status.st_mtime_ns, 10**9), *divmod(status.st_ctime_ns, 10**9))
+    value = sealed[16:-40] + stamp + sealed[-8:]
+    write(job_file, sealed[:12] + struct.pack("<I", crc32c(value)) + value)
+
+    arguments = read("arguments").decode().split()
+    resumed = json.loads(run(*arguments, "--resume", "--stats=json").stderr.splitlines()[-1])
+    files = take_files()
+    single = json.loads(run(*arguments, "--stats=json").stderr.splitlines()[-1])
+    assert files == take_files() and 0 < resumed["records_in"] < single["records_in"]
 
 
 def test_a_link_in_the_checkpoint_s_place_is_not_followed():

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 from random import Random
 
 import pytest
 from jobs import some_block_size, some_job, some_output, take_files
 from storage import gzip_member
 from strategies import MODES
-from support import error, names, output, read, run, write
+from support import DATA, error, names, output, read, run, write
 
 LINES = b"".join(b"%d\n" % number for number in range(1, 3001))
 
@@ -217,7 +216,7 @@ def test_merge_takes_one_folder_and_no_steps():
     assert "-o DIR" in error(write("in", LINES), "--shard", "1/2", status=2)
 
 
-@pytest.mark.parametrize("folder", sorted((Path(__file__).parents[1] / "data" / "shards-v1").glob("*/")))
+@pytest.mark.parametrize("folder", sorted((DATA / "shards-v1").glob("*/")), ids=lambda path: path.name)
 def test_folders_of_format_version_1_still_merge(folder):
     """These are never made again: they stand for what users have kept."""
     run("merge", folder, "--rejects", "bad", "-o", "out").check_returncode()
