@@ -61,6 +61,15 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Margin:
+    """`slow` should take at most so many seconds more than `fast`."""
+
+    slow: str
+    fast: str
+    at_most: float
+
+
+@dataclass(frozen=True)
 class Row:
     """One job. The table gives each contestant's time over the first one's."""
 
@@ -68,6 +77,7 @@ class Row:
     input: Input | None
     contestants: list[Contestant]
     targets: list[Target] = field(default_factory=list)
+    margins: list[Margin] = field(default_factory=list)
 
 
 @dataclass
@@ -204,4 +214,8 @@ def report(row: Row, measured: dict[str, Measurement]) -> None:
         met = (target.at_least or 0) <= ratio <= (target.at_most or ratio)
         bound = f"at least {target.at_least}" if target.at_least else f"at most {target.at_most}"
         print(f"{slow} / {target.fast} = {ratio:.2f}, target {bound}: {'met' if met else 'MISSED'}")
+    for margin in row.margins:
+        more = medians[margin.slow] - medians[margin.fast]
+        verdict = "met" if more <= margin.at_most else "MISSED"
+        print(f"{margin.slow} - {margin.fast} = {more:.2g} s, target at most {margin.at_most}: {verdict}")
     sys.stdout.flush()
