@@ -2,12 +2,16 @@ cmake_minimum_required(VERSION 3.22)
 project(linemill VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Transforms huge line-oriented files in one ordered pass, on every core")
 
-option(BUILD_TESTING "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(LINEMILL_BENCHMARKS "Build the benchmark programs" OFF)
+option(LINEMILL_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LINEMILL_WERROR "Treat compiler warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+# The cache is shared with any project that includes this one.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  option(LINEMILL_BENCHMARKS "Build the benchmark programs" OFF)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -18,7 +22,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)
 endif()
 
-include(GNUInstallDirs)
+set(linemill_find_mode REQUIRED)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -29,19 +33,27 @@ set_target_properties(linemill PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(linemill PUBLIC cxx_std_20)
 target_compile_options(linemill PRIVATE -fno-semantic-interposition)
 target_compile_definitions(linemill PRIVATE LINEMILL_VERSION="${PROJECT_VERSION}")
-target_include_directories(linemill
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE src)
+target_include_directories(linemill PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(linemill PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::linemill_deps)
 
+# All of the command but main(), which the man page and the completions are made from too.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(linemill_command ${command_sources})
-set_target_properties(linemill_command PROPERTIES OUTPUT_NAME linemill)
-target_include_directories(linemill_command PRIVATE src)
-target_link_libraries(linemill_command PRIVATE linemill)
+list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
+add_library(linemill_cli OBJECT EXCLUDE_FROM_ALL ${command_sources})
+target_include_directories(linemill_cli PUBLIC src)
+target_link_libraries(linemill_cli PUBLIC linemill PRIVATE PkgConfig::linemill_deps)
 
-include(cmake/install.cmake)
+add_executable(linemill_command src/cli/main.cpp)
+set_target_properties(linemill_command PROPERTIES OUTPUT_NAME linemill INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_libraries(linemill_command PRIVATE linemill_cli)
+# Not every compiler's default, and src/cli/cpu_targets.cpp relies on it.
+target_link_options(linemill_command PRIVATE LINKER:--as-needed)
+
+if(LINEMILL_INSTALL)
+  add_subdirectory(packaging)
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(linemill_command PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   if(BUILD_TESTING)

@@ -1,5 +1,5 @@
 find_package(GTest REQUIRED)
-find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+find_program(PYTEST NAMES pytest-3 pytest NAMES_PER_DIR REQUIRED)
 
 file(GLOB library_tests CONFIGURE_DEPENDS library/*.cpp)
 add_executable(library_tests ${library_tests})

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -80,3 +81,9 @@ def io_modes():
 @functools.cache
 def is_sanitized():
     return "-fsanitize" in (Path(os.environ["LINEMILL_BUILD"]) / "CMakeCache.txt").read_text()
+
+
+def options_in_help():
+    """Every step and option, in its long and its short form."""
+    found = re.findall(r"^  (?:(-\w), )?(--[a-z-]+)", output("--help").decode(), re.MULTILINE)
+    return {name for pair in found for name in pair if name}

@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import is_sanitized, shell
+from support import is_sanitized, options_in_help, shell
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -66,7 +66,7 @@ def test_programs_build_against_the_installed_library_and_print_what_the_page_sa
 
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
-    options = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", shell("linemill --help").decode(), re.MULTILINE)
+    options = [name for name in options_in_help() if name.startswith("--")]
     assert options and [name for name in options if not re.search(f"{name}(?![a-z-])", manual)] == []
 
 

@@ -1,0 +1,13 @@
+set(linemill_find_mode "")
+if(linemill_FIND_QUIETLY)
+  set(linemill_find_mode QUIET)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+
+if(TARGET Threads::Threads AND TARGET fmt::fmt AND linemill_deps_FOUND)
+  include(${CMAKE_CURRENT_LIST_DIR}/linemill-targets.cmake)
+else()
+  set(linemill_FOUND FALSE)
+  list(JOIN linemill_modules ", " linemill_modules)
+  set(linemill_NOT_FOUND_MESSAGE "linemill needs fmt, pkg-config and these: ${linemill_modules}")
+endif()
