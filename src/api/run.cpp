@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
-#include "engine/sinks.hpp"
+#include "engine/sinks/memory_sink.hpp"
 
 namespace linemill {
 namespace {

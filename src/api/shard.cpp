@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/catch_up.hpp"
 #include "api/resume.hpp"
 #include "base/random.hpp"
 #include "engine/line_source.hpp"
@@ -12,7 +13,6 @@
 #include "engine/shards/shard_folder.hpp"
 #include "engine/shards/shard_sink.hpp"
 #include "os/scratch.hpp"
-#include "steps/fields.hpp"
 #include "table/formats.hpp"
 
 namespace linemill {
@@ -20,11 +20,6 @@ namespace {
 
 bool sums_up(const Step& step) {
   return kind_of(step) != nullptr && kind_of(step)->in_shard != nullptr;
-}
-
-bool draws(const Step& step) {
-  return kind_of(step) != nullptr &&
-         kind_of(step)->needs == StepKind::Needs::their_number_if_seeded;
 }
 
 void check_options(const Job& job) {
@@ -104,62 +99,6 @@ struct Division {
   Job own;  // what a shard runs
   ShardedJob whole;
 };
-
-// Keeps nothing but the states of the stages.
-class CatchingUp final : public Sink {
- public:
-  CatchingUp(std::vector<std::string>& states, bool needs_only_columns, Runtime& runtime)
-      : states_(states),
-        needs_only_columns_(needs_only_columns),
-        runtime_(runtime),
-        order_(runtime.gate) {}
-
-  std::unique_ptr<Drain> drain() override { return std::make_unique<Keeper>(*this); }
-
- private:
-  struct Keeper final : Drain {
-    explicit Keeper(CatchingUp& owner) : sink(owner) {}
-
-    void write(Batch& batch) override {
-      const auto turn = sink.order_.enter(batch.ticket);
-      if (!batch.snapshot) return;
-      sink.states_ = batch.snapshot->stages;
-      if (sink.needs_only_columns_ && batch.layout)
-        sink.runtime_.end_at(batch.ticket.sequence, nullptr);
-    }
-
-    CatchingUp& sink;
-  };
-
-  std::vector<std::string>& states_;
-  const bool needs_only_columns_;
-  Runtime& runtime_;
-  Turnstile order_;
-};
-
-// A seeded sample needs the number of the records before the share, and a conversion may need the
-// first of them. For these, the steps run on the earlier input, for as long as that takes.
-std::vector<std::string> states_at(Place place, Job job, const Control& control) {
-  const bool counts = job.seed && std::ranges::any_of(job.steps, draws);
-  if (!takes_columns_from_first_record(job)) {
-    if (!counts) return {};
-    while (!draws(job.steps.back())) job.steps.pop_back();
-    job.to.reset();
-  }
-  job.processes.reader_writer = false;
-  job.processes.transport.reset();
-  job.processes.processors = 0;
-  std::vector<std::string> states;
-  Pass pass = Pass::over_files(std::move(job));
-  pass.course.end = place;
-  pass.course.snapshot_interval = std::chrono::milliseconds(0);
-  pass.course.stores_batches = true;
-  pass.make_sink = [&](const Pass&, Runtime& runtime, Staging*) {
-    return std::make_unique<CatchingUp>(states, !counts, runtime);
-  };
-  run_pass(std::move(pass), without_progress(control));
-  return states;
-}
 
 Share share_of(const Job& job, const std::vector<Input>& inputs, const Control& control) {
   const auto [number, count] = *job.shard;

@@ -4,7 +4,7 @@
 #include "io/destination.hpp"
 #include "io/log_target.hpp"
 #include "os/paths.hpp"
-#include "steps/table.hpp"
+#include "steps/plan.hpp"
 
 namespace linemill {
 namespace {

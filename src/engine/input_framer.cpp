@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "format/original_records.hpp"
-#include "steps/table.hpp"
+#include "steps/plan.hpp"
 
 namespace linemill {
 

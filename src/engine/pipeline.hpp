@@ -7,7 +7,7 @@
 #include "engine/rejects.hpp"
 #include "engine/runtime.hpp"
 #include "format/batch.hpp"
-#include "steps/table.hpp"
+#include "steps/plan.hpp"
 
 namespace linemill {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "engine/pipeline.hpp"
 #include "io/staging.hpp"
@@ -14,8 +13,5 @@ std::unique_ptr<Sink> make_sink(const Job& job, Runtime& runtime, Staging* stagi
 
 // Whether that sink can save its state. The others write to a staging, but only in one go.
 bool sink_can_be_saved(const Job& job);
-
-// Appends to `result`, which must outlive the sink.
-std::unique_ptr<Sink> make_memory_sink(std::string& result, Runtime& runtime);
 
 }  // namespace linemill

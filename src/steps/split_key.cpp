@@ -1,13 +1,13 @@
 // The step that --split-by implies. The sink reads the keys; this goes before it, so that a record
 // without a usable one is a bad record like any other, with a line number and a place in --rejects.
 
-#include "steps/split_key.hpp"
-
+#include "table/split_key.hpp"
 #include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "io/key_label.hpp"
 #include "steps/table_stage.hpp"
+#include "table/formats.hpp"
 #include "table/row_format.hpp"
 
 namespace linemill {
@@ -51,24 +51,12 @@ class CheckKey final : public TableStage {
 };
 
 std::unique_ptr<Stage> make_check_key(const Step& step, const StageContext& context) {
-  return std::make_unique<CheckKey>(SplitKey(step.arguments[0], step.arguments[2] != "jsonl"),
-                                    parse_count(step.arguments[1]).value_or(0), context.budget);
+  return std::make_unique<CheckKey>(
+      SplitKey(step.arguments[0], format_named(step.arguments[2]).value_or(Format{})),
+      parse_count(step.arguments[1]).value_or(0), context.budget);
 }
 
 }  // namespace
-
-Selection SplitKey::select(const Layout& layout) const {
-  if (!from_columns_ || !row_format(layout).has_paths()) return field_.select(layout);
-  Layout table = layout;
-  table.format = Format::csv;
-  Selection selection = field_.select(table);
-  if (selection.names.empty()) {
-    if (!selection.is_fixed)
-      fail_usage("without a header, JSON output is split by a position from the left");
-    selection.names = {std::to_string(selection.indexes_for(0)[0] + 1)};
-  }
-  return selection;
-}
 
 extern const StepKind kSplitKey{"split-by", "FIELD ROOM FORMAT", "", make_check_key,
                                 StepKind::Scope::fields};

@@ -74,6 +74,9 @@ struct StepKind {
   const StepKind* in_merge = nullptr;
 
   std::size_t argument_count() const;
+  // A FILE is always the last argument.
+  bool takes_file() const { return arguments.ends_with("FILE"); }
+  bool is_on_text() const { return scope == Scope::text_filter || scope == Scope::text_rewrite; }
 };
 
 }  // namespace linemill

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "scratch.hpp"
+#include "streams.hpp"
 
 namespace linemill::testing {
 namespace {
@@ -130,6 +130,37 @@ TEST(Jobs, AWrongStepIsNamed) {
   EXPECT_EQ(error_of([] { transform(job_of({step("kep", "1")}), ""); }),
             "there is no step named 'kep'");
   EXPECT_EQ(error_of([] { transform(job_of({step("keep")}), ""); }), "--keep: takes LIST");
+}
+
+TEST(IoModes, SayWhenTheSystemForbidsThem) {
+  const Scratch scratch;
+  Job job;
+  job.inputs = {scratch.write("in", "a\n")};
+  job.output = scratch.path("out");
+  for (const auto& [io, call] : {std::pair(Io::mmap, "map"), {Io::uring, "start io_uring"}}) {
+    const Failing failing(call);
+    job.io = io;
+    EXPECT_TRUE(error_of([&] { run(job); }).ends_with("; use --io read")) << call;
+  }
+}
+
+// The file is cut after the mapping was last known to be whole, just before it is copied.
+TEST(IoModes, AMappedFileThatIsCutGivesAnErrorAndNoSignal) {
+  static std::string cut;
+  static off_t new_size;
+  const Scratch scratch;
+  Job job;
+  job.output = scratch.path("out");
+  job.io = Io::mmap;
+  for (const off_t size : {0, 5000, 19'990}) {
+    job.inputs = {cut = scratch.write("in", std::string(20'000, '\n'))};
+    new_size = size;
+    os::fault_hook = [](std::string_view call) {
+      return call == "read the mapping" ? truncate(cut.c_str(), new_size) : 0;
+    };
+    EXPECT_EQ(error_of([&] { run(job); }), cut + ": the file shrank while it was read");
+    os::fault_hook = nullptr;
+  }
 }
 
 }  // namespace

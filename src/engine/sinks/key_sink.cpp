@@ -10,12 +10,12 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
+#include "engine/sinks/field_values.hpp"
+#include "engine/sinks/key_lane.hpp"
 #include "engine/sinks/key_run.hpp"
-#include "format/block_framer.hpp"
 #include "format/record_packer.hpp"
 #include "format/record_schema.hpp"
 #include "io/file_set.hpp"
-#include "io/file_writer.hpp"
 #include "io/key_label.hpp"
 #include "io/name_template.hpp"
 #include "io/records/schema.hpp"
@@ -23,10 +23,7 @@
 #include "os/machine.hpp"
 #include "os/paths.hpp"
 #include "os/thread.hpp"
-#include "steps/key_set.hpp"
-#include "steps/split_key.hpp"
 #include "table/formats.hpp"
-#include "table/row_format.hpp"
 
 namespace linemill {
 namespace {
@@ -47,53 +44,6 @@ struct Sizes {
   std::size_t merge;  // for each lane
 };
 
-// One worker's keys for a batch. A key is the field's value alone: 1 and "1" in JSON share a name.
-class FieldValues {
- public:
-  FieldValues(const SplitKey& field, Budget& budget)
-      : field_(field),
-        budget_(budget),
-        text_(budget),
-        bounds_(budget),
-        hashes_(budget),
-        scratch_(budget) {}
-
-  void read(Batch& batch) {
-    count_ = batch.size();
-    if (count_ == 0) return;
-    if (batch.layout != layout_) {
-      layout_ = batch.layout;
-      reader_ = row_format(*layout_).reader(*layout_, field_.select(*layout_), budget_);
-    }
-    std::uint32_t* const bounds = bounds_.reserve(count_ + 1);
-    KeySet::Hash* const hashes = hashes_.reserve(count_);
-    bounds[0] = 0;
-    reader_->start(batch);
-    for (std::size_t i = 0; i < count_; ++i) {
-      const std::string_view value = reader_->row(i)[0].value(scratch_);
-      bounds[i + 1] = bounds[i] + value.size();
-      copy_padded(text_.reserve(bounds[i + 1], bounds[i]) + bounds[i], value);
-      hashes[i] = KeySet::hash(value);
-    }
-  }
-
-  std::span<const KeySet::Hash> hashes() const { return {hashes_.data(), count_}; }
-  std::string_view operator[](std::size_t i) const {
-    return {text_.data() + bounds_[i], bounds_[i + 1] - bounds_[i]};
-  }
-
- private:
-  const SplitKey& field_;
-  Budget& budget_;
-  std::shared_ptr<const Layout> layout_;
-  std::unique_ptr<RowReader> reader_;
-  Buffer<char> text_;
-  Buffer<std::uint32_t> bounds_;
-  Buffer<KeySet::Hash> hashes_;
-  Buffer<char> scratch_;
-  std::size_t count_ = 0;
-};
-
 // They stay in the text, as gaps between the records.
 void skip_asides(Batch& batch) {
   const std::vector<std::uint32_t>& asides = batch.notes.aside_indexes;
@@ -111,9 +61,8 @@ class KeySink final : public Sink {
   KeySink(const Job& job, const Packing& packing, Runtime& runtime, const Staging* staging)
       : runtime_(runtime),
         staging_(staging),
-        packing_(packing),
         sizes_(runtime.limits),
-        field_(job.split_by, input_format(job) != Format::jsonl),
+        field_(job.split_by, input_format(job)),
         names_(job.output, "--split-by"),
         force_(job.force),
         sync_(job.sync),
@@ -121,6 +70,7 @@ class KeySink final : public Sink {
         gathering_(runtime.gate),
         keys_(runtime.budget),
         segments_(sizes_.lanes) {
+    form_.packing = packing;
     for (const os::Status& input : statuses_of_files_read_by(job)) inputs_.insert(os::id_of(input));
     refuse_old_files();
     for (std::size_t i = 0; i < Sizes::kRuns; ++i) runs_.emplace_back(runtime.budget);
@@ -165,12 +115,12 @@ class KeySink final : public Sink {
       const Lines records = batch.lines();
 
       auto turn = sink_.gathering_.enter(batch.ticket);
-      if (!sink_.binary_ && holds_binary_records(batch)) {
-        sink_.schema_ = file_schema(*batch.layout);
-        sink_.binary_.emplace(records::parse_schema(sink_.schema_));
+      if (!sink_.form_.binary && holds_binary_records(batch)) {
+        sink_.form_.schema = file_schema(*batch.layout);
+        sink_.form_.binary.emplace(records::parse_schema(sink_.form_.schema));
       }
-      if (!batch.preamble.empty()) sink_.preamble_ = batch.preamble;
-      if (!batch.owed_ending.empty()) sink_.ending_ = batch.owed_ending;
+      if (!batch.preamble.empty()) sink_.form_.preamble = batch.preamble;
+      if (!batch.owed_ending.empty()) sink_.form_.ending = batch.owed_ending;
       const std::size_t number = sink_.full_runs_;
       SharedRun& shared = sink_.runs_[number % Sizes::kRuns];
       const std::lock_guard lock(shared.mutex);
@@ -208,68 +158,6 @@ class KeySink final : public Sink {
     FieldValues values_;
   };
 
-  // Writes the files of the keys that leave its number as their remainder.
-  class Lane {
-   public:
-    Lane(KeySink& sink, std::span<const Spill::Segment> segments)
-        : sink_(sink),
-          merger_(sink.spill_, segments, sink.sizes_.merge),
-          compressor_(Compressor::make(sink.packing_, sink.runtime_.budget)),
-          work_(sink.runtime_.budget),
-          text_(sink.runtime_.budget),
-          packed_(sink.runtime_.budget) {}
-
-    void write_files() {
-      while (merger_.chunk() != nullptr) {
-        const KeySet::Id key = merger_.chunk()->key;
-        sink_.files_->write(key, sink_.replaces(key),
-                            [&](Destination& destination) { fill(destination, key); });
-      }
-    }
-
-   private:
-    void fill(Destination& destination, KeySet::Id key) {
-      using enum FileWriter::Then;
-      FileWriter writer(destination, sink_.packing_, sink_.runtime_.gate, sink_.runtime_.budget);
-      std::string_view preamble = sink_.preamble_;
-      RecordPacker packer(sink_.schema_, sink_.runtime_.budget);
-      for (bool goes_on = true, is_open = false; goes_on;) {
-        sink_.check_running();
-        // Long records do not multiply by the number of lanes.
-        std::unique_lock long_record(sink_.long_record_, std::defer_lock);
-        for (size_ = 0; goes_on && size_ < sink_.sizes_.write;) {
-          const std::size_t size = merger_.chunk()->size;
-          if (size > sink_.runtime_.limits.oversize() + sink_.sizes_.write) long_record.lock();
-          text_.reserve(size_ + sink_.ending_.size() + size, size_);
-          if (std::exchange(is_open, size == 0)) append(sink_.ending_);
-          merger_.take([this](std::string_view text) { append(text); });
-          goes_on = merger_.chunk() != nullptr && merger_.chunk()->key == key;
-        }
-        std::string_view text(text_.data(), size_);
-        if (sink_.binary_) {
-          const auto then = goes_on ? RecordPacker::Then::more : RecordPacker::Then::end;
-          text = packer.pack(text, *sink_.binary_, then, packed_);
-        }
-        writer.add({std::exchange(preamble, {}), text}, goes_on ? more : end, work_);
-        writer.complete(work_, compressor_.get(), ticket_);
-        if (!long_record.owns_lock()) continue;
-        text_.release();
-        packed_.release();
-      }
-    }
-
-    void append(std::string_view text) { size_ += text.copy(text_.data() + size_, text.size()); }
-
-    KeySink& sink_;
-    Spill::Merger merger_;
-    std::unique_ptr<Compressor> compressor_;
-    FileWriter::Work work_;
-    Ticket ticket_;
-    Buffer<char> text_;
-    Buffer<char> packed_;
-    std::size_t size_ = 0;
-  };
-
   void spill(KeyRun& run, std::size_t number, KeySet::Id last_key) {
     std::vector<Spill::Segment> written(sizes_.lanes);
     run.spill(spill_, last_key, written);
@@ -295,9 +183,15 @@ class KeySink final : public Sink {
     runtime_.throw_if_failed();
   }
 
+  // The files of the keys that leave its number as their remainder.
   void write_lane(std::size_t lane) {
     spill_.reduce(segments_[lane], sizes_.merge, [this] { check_running(); });
-    Lane(*this, segments_[lane]).write_files();
+    Spill::Merger merger(spill_, segments_[lane], sizes_.merge);
+    KeyLane writer(form_, sizes_.write, runtime_);
+    while (merger.chunk() != nullptr) {
+      const KeySet::Id key = merger.chunk()->key;
+      files_->write(key, replaces(key), [&](Destination& file) { writer.fill(file, merger); });
+    }
   }
 
   // Abandoned comes only after an abort, and of those the first counts.
@@ -329,7 +223,6 @@ class KeySink final : public Sink {
 
   Runtime& runtime_;
   const Staging* const staging_;
-  const Packing packing_;
   const Sizes sizes_;
   const SplitKey field_;
   const NameTemplate names_;
@@ -342,17 +235,13 @@ class KeySink final : public Sink {
   KeySet keys_;
   // Rows before the first record go with it, since its key is number 0.
   KeySet::Id last_key_ = 0;
-  std::string preamble_;
-  std::string schema_;
-  std::optional<BinaryFraming> binary_;  // if the files are record files
-  std::string ending_;                   // for a record that has none, if more follows in its file
+  KeyFileForm form_;
   std::deque<SharedRun> runs_;
   std::size_t full_runs_ = 0;
 
   std::mutex listing_;
   std::vector<std::vector<Spill::Segment>> segments_;  // by lane, then by run
 
-  std::mutex long_record_;
   std::optional<StagedFiles> files_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/runtime.hpp"
+#include "format/record_packer.hpp"
 #include "io/file_writer.hpp"
 #include "io/staging.hpp"
 
@@ -25,6 +26,12 @@ State restored(const Staging* staging) {
 
 // A file that a sink writes: a new one or, with `staging`, one that goes on after `written`.
 struct OutputFile {
+  // Checkpoints store it.
+  struct State {
+    FileWriter::Written written;
+    RecordPacker::State packer;
+  };
+
   OutputFile(const std::string& path, bool sync, const Packing& packing, Runtime& runtime,
              const Staging* staging, const FileWriter::Written& written = {})
       : destination(staging != nullptr
@@ -40,5 +47,6 @@ struct OutputFile {
   Destination destination;
   FileWriter writer;
 };
+LINEMILL_RECORD(OutputFile::State, written, packer);
 
 }  // namespace linemill

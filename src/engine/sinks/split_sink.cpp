@@ -43,16 +43,10 @@ bool may_have_asides(const Job& job) {
   return !job.comment.empty() || input_format(job) != Format::plain;
 }
 
-struct PartState {
-  FileWriter::Written written;
-  RecordPacker::State packer;
-};
-LINEMILL_RECORD(PartState, written, packer);
-
 struct SplitState {
   PartCutter::State cutter;
   std::uint64_t parts;
-  std::optional<PartState> open_part;
+  std::optional<OutputFile::State> open_part;
 };
 LINEMILL_RECORD(SplitState, cutter, parts, open_part);
 
@@ -105,7 +99,7 @@ class SplitSink final : public Sink {
 
  private:
   struct Part : OutputFile {
-    Part(const SplitSink& sink, std::uint64_t number, const PartState& state = {})
+    Part(const SplitSink& sink, std::uint64_t number, const OutputFile::State& state = {})
         : OutputFile(sink.names_.path(label_of(number)), sink.sync_, sink.packing_, sink.runtime_,
                      sink.staging_, state.written) {
       if (destination.atomic() == nullptr)

@@ -10,9 +10,8 @@ namespace linemill {
 // they were converted.
 class SplitKey {
  public:
-  // `from_columns`: the input was not JSON.
-  SplitKey(std::string_view field, bool from_columns)
-      : field_(FieldList::of_one(field)), from_columns_(from_columns) {}
+  SplitKey(std::string_view field, Format input)
+      : field_(FieldList::of_one(field)), from_columns_(input != Format::jsonl) {}
 
   Selection select(const Layout& layout) const;
 
