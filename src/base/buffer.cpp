@@ -34,7 +34,9 @@ void Allocation::grow(std::size_t bytes, std::size_t keep) {
   Allocation larger(*budget_);
   budget_->charge(bytes);
   larger.capacity_ = bytes;
-  if (posix_memalign(&larger.data_, kPage, bytes + kPadding) != 0) {
+  // Aligning to a page costs a fresh one each time, which a small buffer is not worth.
+  const std::size_t alignment = bytes < kPage ? alignof(std::max_align_t) : kPage;
+  if (posix_memalign(&larger.data_, alignment, bytes + kPadding) != 0) {
     fail("the system has no memory left for a buffer of {}", format_size(bytes));
   }
   if (keep > 0) move_bytes(static_cast<char*>(larger.data_), static_cast<char*>(data_), keep);
