@@ -43,7 +43,10 @@ Code compile(std::string_view pattern, std::uint32_t options) {
   if (offset >= source.size()) {
     fail_usage("{}, at the end of the pattern (position {})", error_text(error), position);
   }
-  fail_usage("{}, at position {} of the pattern", error_text(error), position + 1);
+  // Since 10.47, the offset is behind the character at fault.
+  constexpr bool kIsBehind = PCRE2_MAJOR * 100 + PCRE2_MINOR >= 1047;
+  fail_usage("{}, at position {} of the pattern", error_text(error),
+             kIsBehind ? std::max<std::size_t>(position, 1) : position + 1);
 }
 
 std::vector<std::string_view> find_all(std::string_view pattern, std::uint32_t options,
