@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "base/numbers.hpp"
@@ -14,12 +15,29 @@
 namespace linemill::os {
 namespace {
 
+// Empty if it cannot be read. A C++ stream would first set up the locales, a cost to every job.
+std::string read_kernel_file(const std::string& path) {
+  std::string text;
+  std::FILE* const file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) return text;
+  for (int byte = 0; (byte = getc_unlocked(file)) != EOF;) text += static_cast<char>(byte);
+  std::fclose(file);
+  return text;
+}
+
+// Removes what stands before the first of `ends` from `text`, and that end too.
+std::string_view take_until(std::string_view& text, std::string_view ends) {
+  const std::string_view taken = text.substr(0, text.find_first_of(ends));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
 // The file's `index`th word as a number. "max" and "-1", which mean no limit, are none.
 std::optional<std::uint64_t> read_number(const std::string& path, int index = 0) {
-  std::ifstream file(path);
-  std::string word;
-  for (int i = 0; i <= index; ++i) file >> word;
-  return parse_count(word);
+  const std::string text = read_kernel_file(path);
+  std::string_view rest = text;
+  for (int i = 0; i < index; ++i) take_until(rest, " ");
+  return parse_count(take_until(rest, " \n"));
 }
 
 template <class T>
@@ -44,12 +62,11 @@ const CgroupLimits& own_cgroup_limits() {
 
 CgroupLimits read_cgroup_limits(const std::string& membership_file, const std::string& mount) {
   CgroupLimits limits;
-  std::ifstream membership(membership_file);
-  std::string id;
-  std::string controllers;
-  std::string group;
-  while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
-         std::getline(membership, group)) {
+  const std::string membership = read_kernel_file(membership_file);
+  for (std::string_view rest = membership; !rest.empty();) {
+    take_until(rest, ":");  // the hierarchy's number
+    const std::string controllers(take_until(rest, ":"));
+    std::string group(take_until(rest, "\n"));
     const std::string root = mount + '/' += controllers;
     const std::string listed = ',' + controllers + ',';
     if (group == "/") group.clear();
@@ -88,13 +105,11 @@ std::size_t descriptor_limit() {
 
 std::uint64_t peak_memory() {
   // getrusage would also count what the parent had resident before it executed this program.
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  std::uint64_t kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes * kKiB;
+  constexpr std::string_view kLabel = "\nVmHWM:";
+  const std::string status = read_kernel_file("/proc/self/status");
+  const std::size_t at = status.find(kLabel);
+  if (at == std::string::npos) return 0;
+  return std::strtoull(&status[at + kLabel.size()], nullptr, 10) * kKiB;
 }
 
 std::chrono::duration<double> thread_cpu_time() {
