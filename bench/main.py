@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+from chart import CHARTED, draw
 from harness import Bench, Row, report_ranking
 
 BENCH = Path(__file__).resolve().parent
@@ -28,9 +29,15 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the size of every input (1)")
     parser.add_argument("--folder", type=Path, default=BUILD / "data", help="for inputs and outputs")
     parser.add_argument("--peers", type=Path, default=BUILD / "peers", help="a prefix with newer peers")
+    parser.add_argument("--chart", type=Path, help="also run the README's rows, and draw them in this SVG")
     options = parser.parse_args()
 
-    chosen = {name: row for name, row in all_rows(options.scale).items() if re.search(options.pattern, name)}
+    def is_wanted(name: str) -> bool:
+        if options.chart and (name in CHARTED or not options.pattern):
+            return name in CHARTED
+        return re.search(options.pattern, name) is not None
+
+    chosen = {name: row for name, row in all_rows(options.scale).items() if is_wanted(name)}
     if not chosen:
         parser.error("no row matches; see --list")
     if options.list:
@@ -42,6 +49,8 @@ def main() -> int:
     agreed = [bench.run(name, row) for name, row in chosen.items()]
     if len(bench.standings) > 1:
         report_ranking(bench.standings)
+    if options.chart:
+        options.chart.write_text(draw(bench.standings))
     return 0 if all(agreed) else 1
 
 
