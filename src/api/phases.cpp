@@ -29,10 +29,11 @@ class Resumption {
 
   Stats run() {
     try {
+      checkpoint_.require_same_job();
       const Checkpoint::State state = checkpoint_.load();
       // An edit in place that has taken its name has itself changed the input.
       const bool has_replaced_input =
-          pass_.job.in_place && state.phase == publishing && os::names_in(files_.folder).empty();
+          pass_.job.in_place && state.phase == publishing && staged_names().empty();
       if (!has_replaced_input) checkpoint_.require_same(inputs_);
       has_published_rejects_ = state.phase == publishing && !pass_.course.stores_batches;
       if (state.phase == working) work(state.snapshot);
@@ -40,9 +41,13 @@ class Resumption {
       publish(checkpoint_.load().obsolete);
       return stats_;
     } catch (const Error& error) {
-      if (has_begun_) checkpoint_.remove_if_unused();
-      if (has_published_rejects_ && !pass_.job.rejects.empty()) throw after_new_rejects(error);
-      throw;
+      const bool has_progress = has_begun_ && checkpoint_.remove_if_unused();
+      const bool has_new_rejects = has_published_rejects_ && !pass_.job.rejects.empty();
+      const Error told = has_new_rejects ? after_new_rejects(error) : error;
+      if (!has_progress) throw Error(told);
+      throw Error(
+          fmt::format("{} (the work so far is kept in {})", told.what(), checkpoint_.folder()),
+          told.kind());
     } catch (...) {
       if (has_begun_) checkpoint_.remove_if_unused();
       throw;
@@ -125,11 +130,16 @@ class Resumption {
     add_stats(stats_, written);
   }
 
+  // The folder has gone if an earlier run was ended while it removed the checkpoint.
+  std::vector<std::string> staged_names() const {
+    return os::status_of(files_.folder) ? os::names_in(files_.folder) : std::vector<std::string>{};
+  }
+
   void publish(const std::vector<std::string>& obsolete) const {
     const Job& job = pass_.job;
     const std::string output = os::follow_links(job.in_place ? inputs_.front() : job.output);
     const std::string folder = output.substr(0, output.rfind('/') + 1);
-    const std::vector<std::string> names = os::names_in(files_.folder);
+    const std::vector<std::string> names = staged_names();
     if (job.in_place && !names.empty()) checkpoint_.require_same(inputs_);
     std::size_t named = 0;
     try {

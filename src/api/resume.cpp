@@ -13,62 +13,134 @@ Checkpoint::Owner owner_for(std::string digest, const std::vector<std::string>& 
   return {std::move(digest), stamps_of(inputs), os::random_number()};
 }
 
-// An edit must not be made twice. So an outer checkpoint counts the files that are done, and holds
-// an ordinary one for the file at hand, which goes only once that file has been counted.
-Stats edit_resumably(Job job, const std::string& digest, const Control& control) {
-  const std::vector<EditedFile> files = files_to_edit(job);
-  const std::string folder = Checkpoint::folder_for(files.front().real_path);
-  const auto device_of = [](const std::string& path) {
-    return os::status_of(os::folder_of(path)).value_or(os::Status{}).st_dev;
-  };
-  std::string names;
-  std::uint64_t total = 0;
-  for (const EditedFile& file : files) {
-    if (device_of(file.real_path) != device_of(folder)) {
-      fail_usage("{}: with --resume, the files to edit must be on one file system", file.path);
-    }
-    encode(file.path, names);
-    total += file.size;
+std::string digest_of(const Job& job) {
+  return digest_of_steps(job) + digest_of_output(job);
+}
+
+// The files of an --in-place job that are done: always the first so many. Checkpoints store it.
+struct Edited {
+  void add(const std::string& path) {
+    ++count;
+    last = path;
+    stamps = digest(stamps + encode(Stamp::of(path)));
   }
 
-  const Checkpoint outer(folder, {digest + linemill::digest(names), {}, 0});
-  std::string inner_folder;
-  Stats stats;
-  try {
-    Checkpoint::State state = outer.load();
-    std::uint64_t before = 0;
-    for (std::uint64_t i = 0; i < files.size(); before += files[i++].size) {
-      if (i < state.snapshot.next.input) continue;
-      Control own = without_progress(control);
-      if (control.progress) {
-        own.progress = [&](const Progress& now) {
-          control.progress({before + now.bytes_read, total, stats.seconds + now.seconds});
-        };
-      }
-      job.inputs = {files[i].path};
-      inner_folder = outer.path(fmt::format("file-{}", i + 1));
-      const Checkpoint inner(inner_folder, owner_for(digest, job.inputs));
-      const Stats one = finish_job(Pass::over_files(job), job.inputs, inner, own);
-      add_stats(stats, one);
-      stats.seconds += one.seconds;
-      state.snapshot.next.input = i + 1;
-      outer.save(state);
-      inner.remove();
+  std::uint64_t count = 0;
+  std::string last;
+  std::string stamps;  // a digest of them all, as they were left
+};
+LINEMILL_RECORD(Edited, count, last, stamps);
+
+// An edit must not be made twice. So an outer checkpoint counts the files that are done, and holds
+// an ordinary one for the file at hand, which goes only once that file has been counted.
+class Edit {
+ public:
+  Edit(const Job& job, const Control& control)
+      : job_(job),
+        control_(control),
+        files_(files_to_edit(job)),
+        outer_(folder_for_all(), {digest_of_all(), {}, 0}) {}
+
+  Stats run() {
+    try {
+      if (const std::string saved = outer_.load().snapshot.sink; !saved.empty())
+        decode(saved, done_);
+      outer_.require_same_job();
+      require_edits_to_stand();
+      while (done_.count < files_.size()) edit_next();
+    } catch (const Error& error) {
+      give_up();
+      if (done_.count == 0) throw;
+      throw Error(
+          fmt::format(
+              "{}; the files up to {} are edited already, so leave them out of any other command",
+              error.what(), done_.last),
+          error.kind());
+    } catch (...) {
+      give_up();
+      throw;
     }
-  } catch (...) {
-    if (!inner_folder.empty() && !os::status_of(inner_folder)) outer.remove_if_unused();
-    throw;
+    outer_.remove();
+    return stats_;
   }
-  outer.remove();
-  return stats;
-}
+
+ private:
+  std::string folder_for_all() const {
+    const auto device_of = [](const EditedFile& file) {
+      return os::status_of(os::folder_of(file.real_path)).value_or(os::Status{}).st_dev;
+    };
+    for (const EditedFile& file : files_) {
+      if (device_of(file) == device_of(files_.front())) continue;
+      fail_usage("{}: with --resume, the files to edit must be on one file system", file.path);
+    }
+    return Checkpoint::folder_for(files_.front().real_path);
+  }
+
+  // Each file has its own format.
+  std::string digest_of_all() const {
+    Job any = job_;
+    any.inputs.resize(1);
+    std::string names;
+    for (const EditedFile& file : files_) encode(file.path, names);
+    return digest_of(any) + digest(names);
+  }
+
+  void require_edits_to_stand() {
+    Edited now;
+    while (now.count < std::min<std::uint64_t>(done_.count, files_.size())) {
+      bytes_before_ += files_[now.count].size;
+      now.add(files_[now.count].path);
+    }
+    if (now.stamps != done_.stamps) outer_.refuse("a file that was edited has changed");
+  }
+
+  void edit_next() {
+    const EditedFile& file = files_[done_.count];
+    job_.inputs = {file.path};
+    inner_folder_ = outer_.path(fmt::format("file-{}", done_.count + 1));
+    const Checkpoint inner(inner_folder_, owner_for(digest_of(job_), job_.inputs));
+    const Stats one = finish_job(Pass::over_files(job_), job_.inputs, inner, control_for_next());
+    add_stats(stats_, one);
+    stats_.seconds += one.seconds;
+    bytes_before_ += file.size;
+    done_.add(file.path);
+    Checkpoint::State state;
+    state.snapshot.sink = encode(done_);
+    outer_.save(state);
+    inner.remove();
+  }
+
+  Control control_for_next() const {
+    Control own = control_;
+    if (!own.progress) return own;
+    own.progress = [this](const Progress& now) {
+      std::uint64_t total = 0;
+      for (const EditedFile& file : files_) total += file.size;
+      control_.progress({bytes_before_ + now.bytes_read, total, stats_.seconds + now.seconds});
+    };
+    return own;
+  }
+
+  void give_up() const {
+    if (!inner_folder_.empty() && !os::status_of(inner_folder_)) outer_.remove_if_unused();
+  }
+
+  Job job_;
+  const Control& control_;
+  const std::vector<EditedFile> files_;
+  const Checkpoint outer_;
+  Edited done_;
+  std::string inner_folder_;
+  std::uint64_t bytes_before_ = 0;
+  Stats stats_;
+};
 
 void require_file(const std::string& output) {
   const std::string path = os::follow_links(output);
   const auto status = os::status_of(path);
   if (output.empty() || output == "-" || os::descriptor_named(path) ||
       (status && !os::is_regular(*status))) {
-    fail_usage("--resume needs -o FILE: what went to a pipe or a device cannot be taken back");
+    fail_usage("--resume needs -o FILE, a regular file, since nothing else can be taken back");
   }
 }
 
@@ -92,6 +164,18 @@ void require_resumable(const Job& job) {
   require_file(job.output);
 }
 
+void warn_of_checkpoint(const Job& job, Stats& stats) {
+  if (job.output == "-") return;
+  try {
+    const std::string folder = Checkpoint::folder_for(job.output);
+    if (!os::status_of(folder)) return;
+    stats.warnings.push_back(
+        printable(folder + " is left from a run with --resume; you can remove it"));
+  } catch (const Error&) {
+    return;  // The job is done, and must not be said to have failed.
+  }
+}
+
 Stats run_resumably(Pass pass, const std::vector<std::string>& inputs, const std::string& digest,
                     const Control& control) {
   const Checkpoint checkpoint(Checkpoint::folder_for(pass.job.output), owner_for(digest, inputs));
@@ -104,10 +188,9 @@ Stats run_resumably(const Job& given, const Control& control) {
   require_resumable(given);
   Job job = with_lists_read(given, control);
   job.sync = true;
-  const std::string digest = digest_of_steps(job) + digest_of_output(job);
-  if (job.in_place) return edit_resumably(std::move(job), digest, control);
+  if (job.in_place) return Edit(job, control).run();
   if (job.inputs.empty()) job.inputs = {"-"};
-  return run_resumably(Pass::over_files(job), job.inputs, digest, control);
+  return run_resumably(Pass::over_files(job), job.inputs, digest_of(job), control);
 }
 
 }  // namespace linemill

@@ -12,6 +12,9 @@ void require_resumable(const Job& job);
 Stats run_resumably(Pass pass, const std::vector<std::string>& inputs, const std::string& digest,
                     const Control& control);
 
+// For a job that has written its output without --resume: says so if a checkpoint for that is left.
+void warn_of_checkpoint(const Job& job, Stats& stats);
+
 // For a job with --resume, in place or not.
 Stats run_resumably(const Job& given, const Control& control);
 

@@ -46,6 +46,7 @@ Stats run(const Job& job, const Control& control) {
     if (job.resume) return run_resumably(job, control);
     return job.in_place ? edit_in_place(job, control, run_on_files) : run_on_files(job, control);
   });
+  if (!job.resume) warn_of_checkpoint(job, stats);
   if (!job.shard) stats.rejects_file = job.rejects;
   return stats;
 }

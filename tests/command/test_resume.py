@@ -83,7 +83,7 @@ def test_a_job_that_is_killed_again_and_again_equals_one_run(seed):
     status, message = run_through_kills(random, lambda: arguments + some_way(random, job), "out")
     assert status in (None, single.returncode), (arguments, message)
     if status:
-        assert message == single.stderr
+        assert message.startswith(single.stderr.rstrip())
     # A kill between the two steps that name the file of rejects leaves it under a hidden name.
     assert status != 0 or not glob.glob("out/.linemill-resume-*")
     discard_checkpoint("out")
@@ -106,6 +106,25 @@ def test_no_file_is_edited_twice(seed):
     assert not status, message
     assert (os.stat("out/a").st_mode & 0o777, os.stat("out/d").st_ino) == (0o640, untouched.st_ino)
     assert take_files("out") == take_files("once")
+
+
+def test_an_edit_that_stops_says_which_files_are_done_and_notices_if_they_change():
+    job = ["--drop", "1", "--in-place", "--resume", write("a.csv", b"abc\n"), write("b", b"abc\n\xff\n")]
+    for options in ([], ["--bytes"]):
+        assert "the files up to a.csv are edited already" in error(*job, *options)
+    write("b", b"abc\n")
+    output(*job)
+    assert (names(), read("a.csv"), read("b")) == (["a.csv", "b"], b"bc\n", b"bc\n")
+    write("b", b"\xff\n")
+    error(*job)
+    write("a.csv", b"restored\n")
+    assert "a file that was edited has changed" in error(*job)
+
+
+def test_a_checkpoint_that_is_left_is_named():
+    job = ["--drop", "1", "--block-size", "100", write("in", LINES[:400] + b"\xff\n"), "-o", "out"]
+    assert "kept in .linemill-resume-out" in error(*job, "--resume", env=EVERY_BLOCK)
+    assert b".linemill-resume-out is left" in run(*job, "--bytes").stderr
 
 
 @pytest.mark.parametrize("name", ["out.gz", "out.zst"])

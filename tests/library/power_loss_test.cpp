@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/checksum.hpp"
 #include "engine/resume/checkpoint.hpp"
 #include "os/call.hpp"
 #include "scenarios.hpp"
@@ -143,11 +144,28 @@ void expect_old_or_new(const Workplace& place, bool new_files_too) {
   }
 }
 
+// The state of an edit in place ends in a digest of the stamps of the files that are done.
+void restore_stamps_of_edits(const Workplace& place, const std::string& path) {
+  if (!fs::exists(path)) return;
+  const os::File file = os::File::open(path, O_RDONLY);
+  auto state = Checkpoint::kSeal.open<Checkpoint::State>(file, 0, file.status().st_size);
+  std::string& saved = state.snapshot.sink;
+  std::string stamps;
+  for (int i = 0; i < saved.front(); ++i) {
+    const std::string& input = place.job.inputs[i];
+    EXPECT_EQ(place.files().at(input), place.after.at(input));
+    stamps = digest(stamps + encode(Stamp::of(input)));
+  }
+  saved.replace(saved.size() - stamps.size(), stamps.size(), stamps);
+  std::ofstream(path, std::ios::binary) << Checkpoint::kSeal.close(state);
+}
+
 // A real reboot leaves the inputs' times as they were, which putting the files back cannot.
 void restore_stamps(const Workplace& place) {
   for (const std::string& folder : Workplace::checkpoints()) {
     const os::File file = os::File::open(folder + "/job", O_RDONLY);
     auto owner = Checkpoint::kSeal.open<Checkpoint::Owner>(file, 0, file.status().st_size);
+    if (owner.inputs.empty()) restore_stamps_of_edits(place, folder + "/state");
     if (owner.inputs.empty() || place.job.inputs.empty()) continue;
     const std::string& input = place.job.inputs[place.job.in_place ? folder.back() - '1' : 0];
     if (place.files().at(input) == place.before.at(input)) owner.inputs = {Stamp::of(input)};

@@ -57,11 +57,10 @@ Checkpoint::Checkpoint(std::string folder, Owner owner)
   auto stored = read_if_there<Owner>(path(kOwnerFile));
   if (!stored) {
     claim();
-  } else if (stored->digest == owner_.digest) {
-    owner_ = std::move(*stored);
-  } else {
-    refuse("the steps or the options have changed");
+    return;
   }
+  is_same_job_ = stored->digest == owner_.digest;
+  owner_ = std::move(*stored);
 }
 
 void Checkpoint::lock() {
@@ -107,6 +106,10 @@ std::string Checkpoint::path(std::string_view name) const {
   return fmt::format("{}/{}", folder_, name);
 }
 
+void Checkpoint::require_same_job() const {
+  if (!is_same_job_) refuse("the steps or the options have changed");
+}
+
 void Checkpoint::require_same(const std::vector<std::string>& inputs) const {
   if (inputs.size() != owner_.inputs.size()) refuse("the inputs have changed");
   if (const auto index = first_difference(stamps_of(inputs), owner_.inputs)) {
@@ -133,6 +136,12 @@ void Checkpoint::save(const State& state) const {
 
 void Checkpoint::remove() const {
   try {
+    // Once the owner has gone, a crash makes a finished job look new. So what takes long goes
+    // first.
+    for (const std::string& name : os::names_in(folder_)) {
+      const bool is_needed = name == kOwnerFile || name == kStateFile || name == kLockFile;
+      if (!is_needed) os::remove_tree(path(name));
+    }
     os::remove(path(kOwnerFile));
   } catch (const Error& error) {
     fail("the output is complete and in place, but its checkpoint is left: {}", error.what());
@@ -140,11 +149,13 @@ void Checkpoint::remove() const {
   remove_remains();
 }
 
-void Checkpoint::remove_if_unused() const noexcept {
+bool Checkpoint::remove_if_unused() const noexcept {
   try {
-    if (!os::status_of(path(kStateFile))) remove();
+    if (os::status_of(path(kStateFile))) return true;
+    remove();
+    return false;
   } catch (...) {
-    return;  // The failure that led here is the one to report.
+    return false;  // The failure that led here is the one to report.
   }
 }
 

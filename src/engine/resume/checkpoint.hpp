@@ -38,11 +38,14 @@ class Checkpoint {
   static std::string folder_for(const std::string& output);
 
   // Locks the folder for as long as this object lives. Makes it, for this owner, if there is none.
-  // Throws if another run has it, or it has another digest.
+  // Throws if another run has it.
   Checkpoint(std::string folder, Owner owner);
 
   std::uint64_t seed() const { return owner_.seed; }
+  const std::string& folder() const { return folder_; }
   std::string path(std::string_view name) const;
+  // Throws unless the checkpoint was made for a job with this owner's digest.
+  void require_same_job() const;
   // Throws unless these are the inputs that the checkpoint was made for, as they were then.
   void require_same(const std::vector<std::string>& inputs) const;
   [[noreturn]] void refuse(std::string_view cause) const;
@@ -52,8 +55,9 @@ class Checkpoint {
 
   // Once the job is done.
   void remove() const;
-  // After a failure. A checkpoint that has no progress would only stand in the way.
-  void remove_if_unused() const noexcept;
+  // After a failure. A checkpoint that has no progress would only stand in the way. Returns whether
+  // it is known to have some.
+  bool remove_if_unused() const noexcept;
 
  private:
   void lock();
@@ -64,6 +68,7 @@ class Checkpoint {
 
   std::string folder_;
   Owner owner_;
+  bool is_same_job_ = true;
   os::File lock_;
 };
 
