@@ -23,7 +23,8 @@ install(FILES ${generated}/linemill.bash RENAME linemill
 install(FILES ${generated}/linemill.zsh RENAME _linemill
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/linemill)
-install(FILES ../README.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/linemill)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE
+        DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/linemill)
 
 # The library. Its package files hold relative paths only, so an installed tree can be moved.
 
