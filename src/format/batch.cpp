@@ -164,6 +164,37 @@ void Batch::keep_first(std::size_t count) {
   if (joined_) text_ = text_.substr(0, starts_[count]);
 }
 
+bool Batch::keep_around(const std::function<std::size_t(std::size_t from)>& next,
+                        std::size_t most) {
+  if (starts_ != nullptr || replaced_) return false;
+  std::uint32_t* const starts = kept_starts_.reserve(most);
+  std::uint32_t* const stops = kept_stops_.reserve(most);
+  places_.reserve(most);
+  ending_sizes_.reserve(most);
+  std::size_t seen = 0;
+  std::size_t stop = 0;
+  count_ = 0;
+  for (std::size_t at = 0; (at = next(stop)) < text_.size(); ++count_) {
+    const std::string_view gap = text_.substr(stop, at - stop);
+    const auto* const ending = static_cast<const char*>(memrchr(gap.data(), eol_, gap.size()));
+    const std::size_t start = ending != nullptr ? ending + 1 - text_.data() : stop;
+    seen += simd::count(gap, eol_);
+    stop = std::min(text_.find(eol_, at), text_.size() - 1) + 1;
+    const std::string_view record = text_.substr(start, stop - start);
+    starts[count_] = start;
+    stops[count_] = stop;
+    places_[count_] = seen++;
+    ending_sizes_[count_] = record.back() != eol_ ? 0 : record.ends_with("\r\n") ? 2 : 1;
+  }
+  const std::string_view rest = text_.substr(stop);
+  original_size_ = seen + simd::count(rest, eol_) + (!rest.empty() && rest.back() != eol_ ? 1 : 0);
+  starts_ = starts;
+  stops_ = stops;
+  joined_ = false;
+  filtered_ = true;
+  return true;
+}
+
 char* Batch::spare_text(std::size_t size, std::size_t keep) {
   if (size > kLargestBatch) linemill::fail("a step has made a line of more than 4 GiB");
   return spare_text_.reserve(size, keep);

@@ -83,6 +83,10 @@ class Batch {
   // Keeps the records at these ascending indexes.
   void keep_only(const std::uint32_t* indexes, std::size_t count);
   void keep_first(std::size_t count);
+  // Keeps the records that hold the offsets in text() that `next(from)` gives: the first from there
+  // on, or the text's size. There are `most` at most. The other records are only counted, so this
+  // suits rare offsets. False, with nothing done, if the records have been found already.
+  bool keep_around(const std::function<std::size_t(std::size_t from)>& next, std::size_t most);
 
   // For a rewrite: room for the new text, and for where each new record stops in it.
   char* spare_text(std::size_t size, std::size_t keep = 0);

@@ -21,7 +21,7 @@ class Grep final : public Stage {
   std::unique_ptr<Stage> fork() const override { return std::make_unique<Grep>(search_, invert_); }
 
   void apply(Batch& batch) override {
-    if (!search_.scan(batch)) {
+    if (!(invert_ ? search_.scan(batch) : search_.scan_to_keep(batch))) {
       if (!invert_) batch.keep_first(0);
       return;
     }

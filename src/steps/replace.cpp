@@ -63,7 +63,7 @@ class Extract final : public Stage {
   std::unique_ptr<Stage> fork() const override { return std::make_unique<Extract>(search_, text_); }
 
   void apply(Batch& batch) override {
-    if (!search_.scan(batch)) return batch.keep_first(0);
+    if (!search_.scan_to_keep(batch)) return batch.keep_first(0);
     const Lines lines = batch.lines();
     std::uint32_t* const kept = kept_.reserve(lines.count);
     std::uint32_t* const stops = batch.spare_stops(lines.count);

@@ -215,6 +215,19 @@ def test_a_bad_pattern_is_reported_before_any_input_is_opened(arguments, cause):
     assert cause in error(*arguments, "absent", status=2)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_rare_matches_keep_their_endings_and_line_numbers(seed):
+    random = Random(seed)
+    records = [(random.choice(["", "a", "z", "q\rz"]), random.choice(["\n", "\r\n"])) for _ in range(5000)]
+    for place in [0, 1, *random.sample(range(5000), 4)]:
+        records[place] = (random.choice(["zq", "azqzq", "zqa"]), records[place][1])
+    records.append(("zq", ""))
+    pattern = random.choice(["zq", "zq$", r"zq|z\nq"])
+    check(random, ["--grep", pattern], records, [each for each in records if re.search(pattern, each[0])])
+    records.insert(4321, ("zq\udcff", "\n"))
+    assert "line 4322:" in error("--grep", "zq", "--keep", "1", write("in", joined(records)))
+
+
 def test_a_long_ordinary_match_needs_only_memory():
     write("in", b'"' + b"0" * 1_000_000 + b'"\n')
     quoted = r'^"([^"\\]|\\.)*"$'

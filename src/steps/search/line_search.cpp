@@ -11,6 +11,18 @@ constexpr std::size_t kWorthSkipping = 32;
 
 }  // namespace
 
+bool LineSearch::scan_to_keep(Batch& batch) {
+  // Finding one record takes as long as finding all those in so many bytes.
+  constexpr std::size_t kRare = 1024;
+  if (!scan(batch)) return false;
+  if (!prefilter.has_needles()) return true;
+  const std::size_t size = batch.text().size();
+  const std::size_t marks = prefilter.count_marks();
+  const auto next = [&](std::size_t from) { return prefilter.find(from, size); };
+  if (marks > size / kRare + 1 || !batch.keep_around(next, marks)) return true;
+  return prefilter.scan_again(batch.text());
+}
+
 bool LineSearch::rests() {
   constexpr int kRest = 15;
   if (4 * std::exchange(found_again_, 0) > 3 * std::exchange(sifted_, 0)) batches_to_rest_ = kRest;

@@ -25,7 +25,10 @@ class LineSearch {
   // Whether the batch may hold a match. If it does not, its lines need never be found.
   bool scan(Batch& batch) { return prefilter.scan(batch.text()); }
 
-  // After scan(), calls `visit(index, offset)` for each record that may hold a match, as the
+  // The same for a step that keeps only records that match. It may already drop some others.
+  bool scan_to_keep(Batch& batch);
+
+  // After either, calls `visit(index, offset)` for each record that may hold a match, as the
   // prefilter does. If that throws an Error, the job ends at that record.
   template <class Visit>
   void for_each_candidate(Batch& batch, Visit visit) {

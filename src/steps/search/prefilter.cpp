@@ -12,6 +12,10 @@ bool Prefilter::scan(std::string_view text) {
   if (text.empty()) return false;
   if (scanned_ >= next_tuning_) tune(text);
   scanned_ += text.size();
+  return scan_again(text);
+}
+
+bool Prefilter::scan_again(std::string_view text) {
   text_ = text;
   std::uint64_t* const bitmap = bitmap_.reserve(simd::bitmap_words(text.size()));
   bool any = !plan_.together.empty() && simd::mark(text, plan_.together, bitmap);

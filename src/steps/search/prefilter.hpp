@@ -21,6 +21,8 @@ class Prefilter {
 
   // Prepares the other members for this text, and says whether it may hold a match at all.
   bool scan(std::string_view text);
+  // The same for what is left of that text, which is no sample to tune by. It has needles.
+  bool scan_again(std::string_view text);
 
   // Whether the needles in this text are just the pattern's matches.
   bool is_exact() const { return has_needles() && plan_.requirement->is_exact && !has_exceptions_; }
@@ -32,6 +34,11 @@ class Prefilter {
   }
 
   bool has_needles() const { return !requirements_.empty(); }
+
+  // No fewer than the text has needles.
+  std::size_t count_marks() const {
+    return simd::count_common(bitmap_.data(), bitmap_.data(), simd::bitmap_words(text_.size()));
+  }
 
   // Where the first needle that lies within these offsets starts, or `end`. Only for a
   // pattern that has needles.
