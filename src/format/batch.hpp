@@ -135,6 +135,11 @@ class Batch {
   // `oversize` are freed.
   void recycle(std::size_t oversize);
 
+  // Frees the spare text now if it is larger than that.
+  void trim(std::size_t oversize) {
+    if (spare_text_.capacity() > oversize) spare_text_.release();
+  }
+
   Ticket ticket;
 
   // Set by the source.

@@ -1,6 +1,7 @@
 #include "steps/text_scope.hpp"
 
 #include "base/error.hpp"
+#include "base/numbers.hpp"
 #include "format/asides.hpp"
 #include "format/rewrite.hpp"
 #include "steps/table_stage.hpp"
@@ -78,6 +79,8 @@ class OnField final : public TableStage {
   }
 
  private:
+  static constexpr std::size_t kLarge = 8 * kMiB;
+
   std::optional<Layout> bind(const Layout& layout, const Batch& /*batch*/) override {
     const Selection field = field_.select(layout);
     if (rewrites_) row_format(layout).require_text_field(layout, field);
@@ -87,8 +90,10 @@ class OnField final : public TableStage {
 
   void process(Batch& batch) override {
     take_values(batch);
+    trim(batch);
     inner_->apply(values_);
     values_.settle();
+    trim(batch);
 
     for (const Reject& reject : values_.notes.rejects) batch.reject(reject.place, reject.reason);
     if (auto stop = values_.stop()) {
@@ -100,12 +105,24 @@ class OnField final : public TableStage {
     for (std::size_t i = 0; i < count; ++i) kept[i] = values_.place_of(i);
     batch.keep_only(kept, count);
     if (rewrites_ && count > 0) put_values_back(batch);
+    values_.recycle(kLarge);
+  }
+
+  // So that a long record is never held more than three times.
+  void trim(Batch& batch) {
+    batch.trim(kLarge);
+    values_.trim(kLarge);
+    trim_scratch();
+  }
+
+  void trim_scratch() {
+    if (scratch_.capacity() > kLarge) scratch_.release();
   }
 
   // Makes the values the records of a batch of their own, with one for each record.
   void take_values(Batch& batch) {
     const std::size_t count = batch.size();
-    values_.recycle(kLargestBatch);
+    values_.recycle(kLarge);
     values_.collects_rejects = true;
     Cell* const cells = cells_.reserve(count);
     std::uint32_t* const stops = values_.spare_stops(count);
@@ -129,7 +146,9 @@ class OnField final : public TableStage {
     rewrite_each(batch, [&](std::size_t index, std::string_view record, LineWriter& out) {
       const Cell& cell = cells_[kept_[index]];
       const std::string_view value = values.content(index);
-      if (value == cell.value(scratch_)) return out.append(record);
+      const bool is_same = value == cell.value(scratch_);
+      trim_scratch();
+      if (is_same) return out.append(record);
       const std::string_view fault =
           format.replace_cell(layout, record, cell, value, batch.eol(), out);
       if (!fault.empty()) batch.reject(index, fault);
