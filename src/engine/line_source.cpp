@@ -6,6 +6,7 @@
 #include "engine/input_framer.hpp"
 #include "format/original_records.hpp"
 #include "io/destination.hpp"
+#include "io/read_ahead.hpp"
 #include "table/formats.hpp"
 
 namespace linemill {
@@ -17,10 +18,11 @@ class LineSource final : public Source {
       : inputs_(std::move(inputs)),
         from_(course.start.next),
         to_(course.end.value_or(Place{inputs_.size(), 0})),
-        encoding_(job.encoding),
         format_(job.format),
         collects_rejects_(!job.rejects.empty()),
         runtime_(runtime),
+        ahead_(std::span(inputs_).first(std::min(to_.input + 1, inputs_.size())),
+               runtime.read_context(), job.encoding, runtime.limits.threads),
         framing_(runtime.gate),
         framer_(job, course, inputs_.size(), runtime) {
     if (const auto total = total_size()) runtime.bytes_total = *total;
@@ -40,7 +42,9 @@ class LineSource final : public Source {
         room_.text.release();
       }
       oversize_turn_.reset();
+      if (began_input_) source_.ahead_.read_after(arrival_.input, chunk_);
       if (!source_.claim(chunk_, batch, reader_, arrival_)) return false;
+      began_input_ = batch.starts_input;
       if (!chunk_.filled) reader_->fill(chunk_);
       batch.collects_rejects = source_.collects_rejects_;
       InputFramer& framer = source_.framer_;
@@ -72,6 +76,7 @@ class LineSource final : public Source {
     InputFramer::Arrival arrival_;
     BlockFramer::Room room_;
     std::shared_ptr<Reader> reader_;
+    bool began_input_ = false;
     std::uint64_t batch_end_ = 0;  // as an offset in the input
     Turnstile::Turn oversize_turn_{nullptr, {}};
   };
@@ -127,7 +132,7 @@ class LineSource final : public Source {
     batch.input_name = input.name;
     batch.starts_input = reader_ == nullptr;
     if (batch.starts_input) {
-      OpenInput open = open_input(input, runtime_.read_context(), chunk, encoding_);
+      OpenInput open = ahead_.open(claimed_.input, chunk);
       check_kind(open.is_records);
       reader_ = std::move(open.reader);
       arrival.is_records = open.is_records;
@@ -173,10 +178,10 @@ class LineSource final : public Source {
   const std::vector<Input> inputs_;
   const Place from_;
   const Place to_;
-  const std::string encoding_;
   const std::optional<Format> format_;
   const bool collects_rejects_;
   Runtime& runtime_;
+  ReadAhead ahead_;
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
   std::mutex claiming_;

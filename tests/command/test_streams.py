@@ -1,12 +1,30 @@
 """Pipes, redirects and files that are not what they seem."""
 
+import gzip
+import json
 import os
 import signal
 import subprocess
 from subprocess import PIPE
 
 import pytest
-from support import TIMEOUT, error, is_sanitized, output, read, shell, wait_until, write
+from support import TIMEOUT, error, is_sanitized, output, read, run, shell, wait_until, write
+
+
+@pytest.mark.parametrize("threads", [2, 8])
+def test_many_small_files_are_read_as_if_one_by_one(threads):
+    texts = [f"é{i}\n".encode() * (i % 7) ** 4 for i in range(200)]
+    ways = [bytes, gzip.compress, lambda text: text.decode().encode("utf-16"), bytes, bytes]
+    names = [write(f"in{i}", ways[i % 5](text)) for i, text in enumerate(texts)]
+    options = ["--threads", threads, "--block-size", "4K"]
+    result = run(*options, "--stats=json", *names)
+    assert result.stdout == b"".join(texts)
+    assert json.loads(result.stderr)["bytes_in"] == sum(map(os.path.getsize, names))
+
+    write("in150", gzip.compress(b"")[:-3])
+    result = run(*options, *names)
+    assert result.stdout == b"".join(texts[:150])
+    assert (result.returncode, b"in150: " in result.stderr) == (1, True)
 
 
 def test_each_input_starts_a_new_line():
