@@ -1,4 +1,5 @@
-// Jobs that only the library can run. Usage: library_job filter|memory IN OUT
+// Jobs that only the library can run, and a plain loop for comparison with `memory`.
+// Usage: library_job filter|memory|loop IN OUT
 
 #include <cstdio>
 #include <filesystem>
@@ -16,20 +17,38 @@ void filter_file(const char* input, const char* output) {
   linemill::run(job);
 }
 
-// Changes a string to upper case. Loading and saving it count in the time.
-void transform_string(const char* input, const char* output) {
+std::string search_by_library(std::string_view text) {
+  linemill::Job job;
+  job.steps = {linemill::step("grep", "the")};
+  return linemill::transform(job, text);
+}
+
+std::string search_by_loop(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    if (line.find("the") != std::string_view::npos) kept += line;
+    text.remove_prefix(line.size());
+  }
+  return kept;
+}
+
+std::string load(const char* input) {
   std::string text(std::filesystem::file_size(input), '\0');
   std::ifstream(input).read(text.data(), std::ssize(text));
-  linemill::Job job;
-  job.steps = {linemill::step("tr", "a-z", "A-Z")};
-  std::ofstream(output) << linemill::transform(job, text);
+  return text;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   if (argc != 4) return 2;
-  (std::string_view(argv[1]) == "filter" ? filter_file : transform_string)(argv[2], argv[3]);
+  const std::string_view job = argv[1];
+  if (job == "filter") {
+    filter_file(argv[2], argv[3]);
+  } else {
+    std::ofstream(argv[3]) << (job == "loop" ? search_by_loop : search_by_library)(load(argv[2]));
+  }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

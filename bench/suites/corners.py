@@ -148,7 +148,9 @@ def record_rows(jsonl: Input, csv: Input) -> list[Row]:
 
 def job(name: str, source: Input, ours: str, peers: dict[str, str], result: str = "cat out") -> Row:
     """Whole commands, of which ours ends in linemill's arguments."""
-    return race(name, source, {"linemill": f"{ours} {STATS}", **peers}, result=result)
+    # The harness warms only the input itself.
+    warm = "cd $IN.d && cat * > /dev/null" if source.name.endswith(".files") else None
+    return race(name, source, {"linemill": f"{ours} {STATS}", **peers}, result=result, prepare=warm)
 
 
 def input_rows(long: Input, world: Input, files: Input) -> list[Row]:
@@ -267,10 +269,11 @@ def setting_rows(long: Input, world: Input, csv: Input) -> list[Row]:
             "mawk '{ n = int(length() / 3); print substr($0, 1, n) substr($0, 2 * n + 1) }'",
         ),
         "filter": (world, "library_job filter $IN out", "mawk 'length > 100'"),
-        "memory": (world, "library_job memory $IN out", "tr a-z A-Z <"),
     }
+    in_memory = {"linemill": "library_job memory $IN out", "a loop": "library_job loop $IN out"}
+    rows.append(race("library-memory", world, in_memory))
     return rows + [
-        race(f"library-{name}", source, {"linemill": ours, peer.split()[0]: f"{peer} $IN > out"})
+        race(f"library-{name}", source, {"linemill": ours, "mawk": f"{peer} $IN > out"})
         for name, (source, ours, peer) in library.items()
     ]
 

@@ -35,6 +35,11 @@ void check_options(const Job& job) {
   check_encoding(job.encoding);
 }
 
+bool has_pattern(const Step& step) {
+  constexpr std::string_view kNames[] = {"grep", "grep-out", "replace", "extract"};
+  return kind_of(step) != nullptr && std::ranges::count(kNames, step.name) > 0;
+}
+
 bool lacked_memory(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
@@ -115,6 +120,11 @@ class Editor {
     Job share = model_;
     share.threads = 1;
     share.memory = limits_.memory / lanes;
+    // Larger buffers would be mapped and unmapped for each file, which interrupts every core.
+    if (share.block_size == 0) share.block_size = 32 * kKiB;
+    for (Step& step : share.steps) {
+      if (has_pattern(step)) step.prepared = kind_of(step)->make(step, preparing_.stage_context());
+    }
     std::vector<std::jthread> threads;
     threads.reserve(lanes);
     for (std::size_t i = 0; i < lanes; ++i) {

@@ -23,6 +23,10 @@ class Utf16Decoder final : public Decoder {
         from += 2 * kRun;
         to += kRun;
       }
+      if (end - from >= 2 * kRun && convert_unless_paired(from, to)) {
+        from += 2 * kRun;
+        continue;
+      }
       const char* const run_end = from + std::min(2 * kRun, end - from);
       while (going && from < run_end) going = convert_character(from, end, to);
     }
@@ -55,6 +59,29 @@ class Utf16Decoder final : public Decoder {
     }
     std::memcpy(to, narrow.data(), kRun);
     return any < 0x80;
+  }
+
+  // The same for a run without surrogates. It writes a byte past its text, into the padding.
+  static bool convert_unless_paired(const char* from, char*& to) {
+    std::uint32_t any = 0;
+    std::array<std::uint32_t, kRun> bytes;
+    std::array<std::uint32_t, kRun> sizes;
+#pragma GCC unroll 1
+    for (std::ptrdiff_t i = 0; i < kRun; ++i) {
+      const std::uint32_t code = unit_at(from + 2 * i);
+      const std::uint32_t two = 0x80c0 | code >> 6 | (code & 0x3f) << 8;
+      const std::uint32_t three = 0x8080e0 | code >> 12 | (code & 0xfc0) << 2 | (code & 0x3f) << 16;
+      const std::uint32_t is_wide = code >= 0x80 ? ~0U : 0;
+      const std::uint32_t is_wider = code >= 0x800 ? ~0U : 0;
+      any |= (code & 0xf800) == 0xd800 ? 1 : 0;
+      bytes[i] = code ^ ((code ^ two) & is_wide) ^ ((two ^ three) & is_wider);
+      sizes[i] = 1 - is_wide - is_wider;
+    }
+    if (any != 0 || std::endian::native != std::endian::little) return false;
+    char* out = to;
+    for (std::ptrdiff_t i = 0; i < kRun; out += sizes[i++]) std::memcpy(out, &bytes[i], 4);
+    to = out;
+    return true;
   }
 
   // False at a surrogate whose partner is not there.
