@@ -1,7 +1,7 @@
 // Usage: records LIBRARY JOB COUNT
 // Prints the seconds that the job took, and writes a sum over what it decoded to "out".
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/util/delimited_message_util.h>
 #include <unistd.h>

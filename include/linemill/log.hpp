@@ -68,8 +68,7 @@ class Log {
     // Numbers and strings are copied, and formatted later. Any other type may point to memory that
     // will be gone by then.
     if constexpr ((detail::kIsPlain<Args> && ...)) {
-      const fmt::string_view text = format;
-      enqueue(level, std::string_view(text.data(), text.size()), plain(args)...);
+      enqueue(level, detail::text_of_format(format), plain(args)...);
     } else {
       write(level, "{}", fmt::format(format, std::forward<Args>(args)...));
     }

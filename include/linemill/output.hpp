@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstdint>
@@ -54,7 +54,8 @@ class Output {
 
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
-    if (!try_put_plain(format, args...)) put_formatted(format, fmt::make_format_args(args...));
+    const std::string_view text = detail::text_of_format(format);
+    if (!try_put_plain(text, args...)) put_formatted(text, fmt::make_format_args(args...));
     if (flush_each_call_) flush();
   }
 
@@ -86,10 +87,10 @@ class Output {
   }
 
   template <class... Values>
-  bool try_put_plain(fmt::string_view format, const Values&... values) {
+  bool try_put_plain(std::string_view format, const Values&... values) {
     if constexpr ((detail::kIsPlain<Values> && ...)) {
       std::array<std::string_view, sizeof...(Values) + 1> literals;
-      if (!detail::split_at_fields({format.data(), format.size()}, literals)) return false;
+      if (!detail::split_at_fields(format, literals)) return false;
       std::size_t next = 0;
       ((put_text(literals[next++]), put(values)), ...);
       put_text(literals[next]);

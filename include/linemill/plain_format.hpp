@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -27,6 +29,17 @@ std::string_view text_of(const T& value) {
     return value != nullptr ? value : "(null)";
   } else {
     return value;
+  }
+}
+
+// The text of a fmt::format_string. fmt 10 added get(), and 12 deprecates the conversion.
+template <class Format>
+std::string_view text_of_format(const Format& format) {
+  if constexpr (requires { format.get(); }) {
+    return {format.get().data(), format.get().size()};
+  } else {
+    const fmt::string_view text = format;
+    return {text.data(), text.size()};
   }
 }
 

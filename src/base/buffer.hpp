@@ -21,8 +21,8 @@ inline void copy_padded(char* to, std::string_view from) {
   if (from.size() > kWidth) std::memcpy(to, from.data(), from.size());
 }
 
-// Uninitialised, padded memory that is charged to a Budget. It starts on a page boundary, which
-// direct I/O requires and which keeps the kernel's copies on their fast path.
+// Uninitialised, padded memory that is charged to a Budget. A page or more starts on a page
+// boundary, which direct I/O requires and which keeps the kernel's copies on their fast path.
 class Allocation {
  public:
   explicit Allocation(Budget& budget) : budget_(&budget) {}

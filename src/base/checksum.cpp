@@ -1,7 +1,7 @@
 #include "base/checksum.hpp"
 
 #define XXH_INLINE_ALL
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l/crc.h>
 #include <xxhash.h>
 

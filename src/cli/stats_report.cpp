@@ -1,6 +1,6 @@
 #include "cli/stats_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/numbers.hpp"
 

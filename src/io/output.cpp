@@ -75,6 +75,13 @@ class BackgroundWriter {
   std::thread thread_;
 };
 
+template <class Real>
+char* store_real(char* at, Real value) {
+  // fmt 12 tests for null, and g++ 15 then warns of what would follow.
+  if (at == nullptr) __builtin_unreachable();
+  return fmt::format_to(at, FMT_COMPILE("{}"), value);
+}
+
 }  // namespace
 
 class Output::State {
@@ -215,11 +222,11 @@ char* Output::long_decimal(char* at, std::uint64_t number) {
 }
 
 void Output::put_real(float value) {
-  cursor_ = fmt::format_to(room(), FMT_COMPILE("{}"), value);
+  cursor_ = store_real(room(), value);
 }
 
 void Output::put_real(double value) {
-  cursor_ = fmt::format_to(room(), FMT_COMPILE("{}"), value);
+  cursor_ = store_real(room(), value);
 }
 
 void Output::put_long_text(std::string_view text) {
