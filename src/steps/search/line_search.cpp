@@ -14,12 +14,22 @@ constexpr std::size_t kWorthSkipping = 32;
 bool LineSearch::scan_to_keep(Batch& batch) {
   // Finding one record takes as long as finding all those in so many bytes.
   constexpr std::size_t kRare = 1024;
+  constexpr std::size_t kLeeway = 4;
   if (!scan(batch)) return false;
   if (!prefilter.has_needles()) return true;
   const std::size_t size = batch.text().size();
-  const std::size_t marks = prefilter.count_marks();
-  const auto next = [&](std::size_t from) { return prefilter.find(from, size); };
-  if (marks > size / kRare + 1 || !batch.keep_around(next, marks)) return true;
+  std::uint32_t* const needles = rare_needles_.reserve(size / kRare + kLeeway + 2);
+  std::size_t count = 0;
+  for (std::size_t at = prefilter.first(); at < size; at = prefilter.find(at + 1, size)) {
+    if (count > at / kRare + kLeeway) return true;
+    needles[count++] = at;
+  }
+  needles[count] = size;
+  const auto next = [needle = needles](std::size_t from) mutable {
+    while (*needle < from) ++needle;
+    return *needle;
+  };
+  if (!batch.keep_around(next, count)) return true;
   return prefilter.scan_again(batch.text());
 }
 

@@ -16,6 +16,7 @@ class LineSearch {
   LineSearch(std::shared_ptr<const Regex> regex, Budget& budget)
       : regex_(std::move(regex)),
         budget_(budget),
+        rare_needles_(budget),
         prefilter(regex_->requirements(), budget),
         matcher(*regex_, budget) {}
   LineSearch(const LineSearch& other) : LineSearch(other.regex_, other.budget_) {}
@@ -82,6 +83,7 @@ class LineSearch {
 
   std::shared_ptr<const Regex> regex_;
   Budget& budget_;
+  Buffer<std::uint32_t> rare_needles_;
   Candidate candidates_[kGroupSize] = {};
   std::size_t reach_ = 0;  // how far from its needle a match and its neighbours can lie
   std::size_t sifted_ = 0;

@@ -31,6 +31,20 @@ bool Prefilter::scan_again(std::string_view text) {
   return first_ < text.size();
 }
 
+Prefilter::Literal Prefilter::Literal::of(const Needles& needles) {
+  std::array<std::uint8_t, sizeof(Literal::mask)> masks{};
+  std::array<std::uint8_t, sizeof(Literal::value)> values{};
+  if (needles.size() != 1 || needles[0].size() > masks.size()) return {};
+  for (std::size_t i = 0; i < needles[0].size(); ++i) {
+    const simd::Probe probe(needles[0][i], i);
+    if (!probe.is_simple) return {};
+    masks[i] = ~probe.ignored;
+    values[i] = probe.value & masks[i];
+  }
+  using Words = decltype(Literal::mask);
+  return {std::bit_cast<Words>(masks), std::bit_cast<Words>(values), needles[0].size()};
+}
+
 void Prefilter::tune(std::string_view text) {
   const std::size_t size = std::min(text.size(), 16 * kKiB);
   plan_ = plan_search(requirements_, text.substr((text.size() - size) / 2, size));
@@ -38,6 +52,7 @@ void Prefilter::tune(std::string_view text) {
   next_tuning_ = scanned_ + std::min<std::uint64_t>(256 * (scanned_ + text.size()), 256 * kMiB);
 
   const Needles& needles = plan_.requirement->needles;
+  literal_ = Literal::of(needles);
   allowed_ = {};
   for (std::size_t n = 0; n < needles.size(); ++n) {
     for (std::size_t i = 0; i < allowed_.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -35,10 +36,8 @@ class Prefilter {
 
   bool has_needles() const { return !requirements_.empty(); }
 
-  // No fewer than the text has needles.
-  std::size_t count_marks() const {
-    return simd::count_common(bitmap_.data(), bitmap_.data(), simd::bitmap_words(text_.size()));
-  }
+  // Of the needles in the text, after a scan that found any.
+  std::size_t first() const { return first_; }
 
   // Where the first needle that lies within these offsets starts, or `end`. Only for a
   // pattern that has needles.
@@ -75,6 +74,15 @@ class Prefilter {
   using NeedleMask = std::uint64_t;
   static_assert(kMostNeedles <= 64);
 
+  // The only needle, if it is short and each of its bytes is known by some of its bits.
+  struct Literal {
+    static Literal of(const Needles& needles);
+
+    std::array<std::uint64_t, 2> mask{};
+    std::array<std::uint64_t, 2> value{};
+    std::size_t size = 0;
+  };
+
   bool starts_with(const Needle& needle, std::size_t at, std::size_t end) const {
     const char* text = text_.data() + at;
     return at + needle.size() <= end && std::ranges::all_of(needle, [&](const simd::ByteSet& set) {
@@ -83,6 +91,12 @@ class Prefilter {
   }
 
   bool is_needle(std::size_t at, std::size_t end) const {
+    if (literal_.size > 0 && !has_exceptions_) {
+      std::uint64_t words[2];
+      std::memcpy(words, text_.data() + at, sizeof words);
+      const auto differs = [&](int i) { return (words[i] & literal_.mask[i]) ^ literal_.value[i]; };
+      return (differs(0) | differs(1)) == 0 && at + literal_.size <= end;
+    }
     NeedleMask possible = ~NeedleMask{0};
     for (std::size_t i = 0; i < allowed_.size(); ++i) {
       possible &= allowed_[i][static_cast<std::uint8_t>(text_.data()[at + i])];
@@ -101,6 +115,7 @@ class Prefilter {
   SearchPlan plan_;
   // For each of the first bytes and its value, the needles that allow it.
   std::array<std::array<NeedleMask, 256>, 4> allowed_{};
+  Literal literal_;
   std::uint64_t scanned_ = 0;
   std::uint64_t next_tuning_ = 0;
 
