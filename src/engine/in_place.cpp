@@ -7,6 +7,7 @@
 
 #include "base/characters.hpp"
 #include "base/error.hpp"
+#include "engine/attendant.hpp"
 #include "engine/pipeline.hpp"
 #include "io/atomic_file.hpp"
 #include "io/input.hpp"
@@ -83,6 +84,7 @@ class Editor {
     if (interruption) std::rethrow_exception(interruption);
     throw_first_failure();
     stats_.seconds = progress().seconds;
+    stats_.peak_memory = std::max(stats_.peak_memory, os::peak_memory());
     return stats_;
   }
 
@@ -128,7 +130,10 @@ class Editor {
     std::vector<std::jthread> threads;
     threads.reserve(lanes);
     for (std::size_t i = 0; i < lanes; ++i) {
-      threads.emplace_back([&] { guarded(nullptr, [&] { edit(small_, next_small_, share); }); });
+      threads.emplace_back([&] {
+        Attendant::of_this_thread() = &attendant_;
+        guarded(nullptr, [&] { edit(small_, next_small_, share); });
+      });
     }
     threads.clear();
     // One that needed more than its lane's share gets another try, with all of the memory.
@@ -182,6 +187,7 @@ class Editor {
     } catch (...) {
       stop_ = true;
       preparing_.stop_reading.set();
+      attendant_.abort_all(std::current_exception());
       return std::current_exception();
     }
   }
@@ -224,6 +230,7 @@ class Editor {
   std::uint64_t bytes_total_ = 0;
   std::atomic<std::uint64_t> bytes_read_ = 0;
   std::atomic<bool> stop_ = false;
+  Attendant attendant_;  // for the lanes
 
   std::mutex mutex_;
   Stats stats_;

@@ -1,6 +1,7 @@
 #include "engine/pipeline.hpp"
 
 #include "base/error.hpp"
+#include "engine/attendant.hpp"
 #include "engine/workers.hpp"
 #include "os/machine.hpp"
 #include "os/thread.hpp"
@@ -40,18 +41,25 @@ void serve_control(const Control& control, const os::Event& done,
 }
 
 void run_attended(Runtime& runtime, const Control& control, const std::function<void()>& action) {
-  throw_if_cancelled(control);
-  const os::Event done;
-  std::thread leader = os::start_thread([&] {
+  const auto act = [&] {
     try {
+      throw_if_cancelled(control);
       action();
     } catch (...) {
       runtime.abort(std::current_exception());
     }
-    done.set();
-  });
-  watch(runtime, control, done);
-  leader.join();
+  };
+  if (Attendant* const attendant = Attendant::of_this_thread()) {
+    attendant->attend(runtime, act);
+  } else {
+    const os::Event done;
+    std::thread leader = os::start_thread([&] {
+      act();
+      done.set();
+    });
+    watch(runtime, control, done);
+    leader.join();
+  }
 
   // Ctrl-C also kills the process that feeds us, which looks like the end of the input. The
   // handler runs on this thread, so by now it has set the flag, and the cut output is not
@@ -86,7 +94,7 @@ Stats run_pipeline(Runtime& runtime, const Control& control,
   const Progress progress = runtime.progress();
   stats.bytes_in = progress.bytes_read;
   stats.seconds = progress.seconds;
-  stats.peak_memory += os::peak_memory();
+  if (Attendant::of_this_thread() == nullptr) stats.peak_memory += os::peak_memory();
   return stats;
 }
 
