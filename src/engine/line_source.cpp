@@ -1,6 +1,7 @@
 #include "engine/line_source.hpp"
 
 #include <mutex>
+#include <thread>
 
 #include "base/error.hpp"
 #include "engine/input_framer.hpp"
@@ -85,7 +86,7 @@ class LineSource final : public Source {
              InputFramer::Arrival& arrival) {
     WorkClock& clock = batch.ticket.clock;
     clock.enter(Phase::waiting);
-    const std::lock_guard lock(claiming_);
+    const std::unique_lock lock = lock_claiming();
     clock.enter(Phase::reading);
     if (has_ended() || !runtime_.gate.admits(next_sequence_)) return false;
     batch.ticket.sequence = next_sequence_++;
@@ -100,6 +101,20 @@ class LineSource final : public Source {
     }
     clock.end_turn();
     return true;
+  }
+
+  // Where the input is decoded in order, the job stands still while the next worker wakes up. So
+  // one stays awake, unless the wait may be for another process.
+  std::unique_lock<std::mutex> lock_claiming() {
+    constexpr auto kLongestPoll = std::chrono::milliseconds(4);
+    std::unique_lock lock(claiming_, std::try_to_lock);
+    if (!lock && is_at_hand_ && !has_poller_.exchange(true)) {
+      const auto deadline = WorkClock::Clock::now() + kLongestPoll;
+      while (!lock.try_lock() && WorkClock::Clock::now() < deadline) std::this_thread::yield();
+      has_poller_ = false;
+    }
+    if (!lock) lock.lock();
+    return lock;
   }
 
   bool has_ended() const {
@@ -176,6 +191,7 @@ class LineSource final : public Source {
   }
 
   const std::vector<Input> inputs_;
+  const bool is_at_hand_ = std::ranges::all_of(inputs_, &Input::is_at_hand);
   const Place from_;
   const Place to_;
   const std::optional<Format> format_;
@@ -185,6 +201,7 @@ class LineSource final : public Source {
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
   std::mutex claiming_;
+  std::atomic<bool> has_poller_ = false;
   Place claimed_;
   bool gave_last_ = false;
   std::shared_ptr<Reader> reader_;
