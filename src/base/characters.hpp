@@ -24,6 +24,8 @@ constexpr bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
 }
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 // For messages: the whole characters within the first `size` bytes, and "..." if there is more.
 inline std::string abridged(std::string_view text, std::size_t size) {
   if (text.size() <= size) return std::string(text);

@@ -1,6 +1,6 @@
 #include "format/layout.hpp"
 
-#include "io/input.hpp"
+#include "base/characters.hpp"
 
 namespace linemill {
 

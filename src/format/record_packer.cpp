@@ -1,14 +1,10 @@
 #include "format/record_packer.hpp"
 
+#include "base/append.hpp"
 #include "format/record_schema.hpp"
 
 namespace linemill {
 namespace {
-
-template <std::size_t Size>
-std::string_view view_of(const std::array<char, Size>& bytes) {
-  return {bytes.data(), Size};
-}
 
 records::FileHeader header_for(std::string_view schema) {
   const std::uint32_t checksum = crc32c(schema);
@@ -22,7 +18,7 @@ RecordPacker::RecordPacker(std::string_view schema, Budget& budget, const State&
     : schema_(schema), payload_(budget), count_(state.records) {
   if (state.offset == 0) return;
   next_ = {header_for(schema).identity, state.offset, state.first_record};
-  payload_size_ = state.payload.copy(payload_.reserve(state.payload.size()), state.payload.size());
+  append_to(payload_, payload_size_, state.payload);
 }
 
 std::string_view RecordPacker::pack(const Lines& lines, Then then, Buffer<char>& out) {
@@ -46,7 +42,7 @@ void RecordPacker::begin(Buffer<char>& out) {
   out_size_ = 0;
   if (next_.offset != 0) return;
   const records::FileHeader header = header_for(schema_);
-  put(view_of(records::seal(header)), out);
+  put(records::view_of(records::seal(header)), out);
   put(schema_, out);
   next_ = records::first_block(header);
 }
@@ -67,15 +63,14 @@ std::string_view RecordPacker::finish(Then then, Buffer<char>& out) {
 }
 
 void RecordPacker::put(std::string_view bytes, Buffer<char>& out) {
-  char* const text = out.reserve(out_size_ + bytes.size(), out_size_);
-  out_size_ += bytes.copy(text + out_size_, bytes.size());
+  append_to(out, out_size_, bytes);
 }
 
 void RecordPacker::put_block(std::string_view payload, std::size_t count, Buffer<char>& out) {
   next_.records = count;
   next_.payload_size = payload.size();
   next_.payload_checksum = payload.empty() ? 0 : crc32c(payload);
-  put(view_of(records::seal(next_)), out);
+  put(records::view_of(records::seal(next_)), out);
   put(payload, out);
   next_ = records::block_after(next_);
 }

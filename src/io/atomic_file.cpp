@@ -18,7 +18,7 @@ AtomicFile::AtomicFile(const std::string& path, bool sync)
   file_ = os::File::try_open(os::folder_of(path_), O_TMPFILE | O_RDWR, mode, path);
   if (file_.is_open() && os::can_link(file_)) return;
 
-  std::string name = hidden_name();
+  std::string name = hidden_name_beside(path_);
   os::File named = os::File::try_open(name, O_CREAT | O_EXCL | O_RDWR, mode, path);
   if (!named.is_open()) os::throw_errno(path, "create");
   file_ = std::move(named);
@@ -39,10 +39,6 @@ mode_t AtomicFile::initial_mode() const {
 
 AtomicFile::~AtomicFile() {
   if (!hidden_.empty()) os::try_remove(hidden_);
-}
-
-std::string AtomicFile::hidden_name() const {
-  return fmt::format("{}/.linemill-{:016x}", os::folder_of(path_), os::random_number());
 }
 
 void AtomicFile::make_private() {
@@ -83,7 +79,7 @@ void AtomicFile::seal() {
   if (!file_.is_open()) return;
   complete();
   if (hidden_.empty() && !kept_) {
-    std::string name = hidden_name();
+    std::string name = hidden_name_beside(path_);
     os::link(file_, name);
     hidden_ = std::move(name);
   }
@@ -100,6 +96,10 @@ void AtomicFile::take_name() {
 void AtomicFile::publish() {
   take_name();
   if (sync_ && !kept_) sync_name(path_);
+}
+
+std::string hidden_name_beside(const std::string& path) {
+  return fmt::format("{}/.linemill-{:016x}", os::folder_of(path), os::random_number());
 }
 
 os::File open_kept(const Kept& kept, mode_t mode, const std::string& name) {

@@ -50,7 +50,6 @@ class AtomicFile {
 
  private:
   void reserve_through(std::uint64_t end);
-  std::string hidden_name() const;
   mode_t initial_mode() const;
 
   std::string path_;
@@ -66,6 +65,9 @@ class AtomicFile {
   std::uint64_t most_reserved_ = std::numeric_limits<std::uint64_t>::max();
   bool may_reserve_ = true;
 };
+
+// A new, random path in the same folder, for what must stay out of sight until it is complete.
+std::string hidden_name_beside(const std::string& path);
 
 // Opens the file for reading and writing, cut to the size that is vouched for.
 os::File open_kept(const Kept& kept, mode_t mode, const std::string& name);

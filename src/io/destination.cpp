@@ -11,13 +11,6 @@
 namespace linemill {
 namespace {
 
-// Opening /dev/stdout by name would lose the offset and the append mode of a redirect.
-os::File open_inherited(const std::string& path) {
-  if (path == "-") return os::File::duplicate(STDOUT_FILENO, "standard output");
-  const auto descriptor = os::descriptor_named(os::follow_links(path));
-  return descriptor ? os::File::duplicate(*descriptor, path) : os::File();
-}
-
 os::File open_special(const std::string& path, bool is_fifo, const os::Event* stop) {
   if (!is_fifo || stop == nullptr) return os::File::open(path, O_WRONLY | O_NOCTTY);
   // Nothing can be polled until a FIFO has a reader, and a blocking open could not be stopped.
@@ -58,6 +51,18 @@ void Destination::commit() {
   if (atomic_) return atomic_->publish();
   if (sync_ && regular_) direct_.sync();
   direct_.close();
+}
+
+os::File open_inherited(const std::string& path) {
+  if (path == "-") return os::File::duplicate(STDOUT_FILENO, "standard output");
+  const auto descriptor = os::descriptor_named(os::follow_links(path));
+  return descriptor ? os::File::duplicate(*descriptor, path) : os::File();
+}
+
+bool names_plain_file(const std::string& path) {
+  if (path.empty() || path == "-" || os::descriptor_named(os::follow_links(path))) return false;
+  const auto status = os::status_of(path);
+  return !status || os::is_regular(*status);
 }
 
 std::optional<os::Status> destination_status(const std::string& path) {

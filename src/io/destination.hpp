@@ -46,6 +46,13 @@ class Destination {
   std::uint64_t appended_ = 0;
 };
 
+// The inherited descriptor that an output's path stands for, or else a closed file.
+// Opening /dev/stdout by name would lose the offset and the append mode of a redirect.
+os::File open_inherited(const std::string& path);
+
+// Whether the path is, or would become, a regular file that this process has no descriptor for.
+bool names_plain_file(const std::string& path);
+
 // The file that writing to `path` would change or replace, if there is one.
 std::optional<os::Status> destination_status(const std::string& path);
 

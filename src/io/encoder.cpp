@@ -1,11 +1,9 @@
 #include "io/encoder.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
-#include "io/input.hpp"
-#include "simd/utf8.hpp"
 
 namespace linemill {
 namespace {
@@ -47,11 +45,10 @@ void Encoder::append(std::string_view text, Buffer<char>& into) {
 }
 
 void Encoder::refuse(std::string_view text, std::size_t at) const {
-  const int length = std::max(1, std::countl_one(static_cast<unsigned char>(text[at])));
-  const std::string_view character = text.substr(at, length);
+  const char32_t code = first_character(text.substr(at)).code;
   fail("{}: line {} of the new text has {}, which {} cannot hold", name_,
        lines_before_ + std::ranges::count(text.substr(0, at), eol_) + 1,
-       simd::is_utf8(character) ? fmt::format("'{}'", character) : "part of a character",
+       is_surrogate(code) ? "part of a character" : fmt::format("'{}'", character_text(code)),
        encoding_);
 }
 

@@ -1,6 +1,7 @@
 #include "io/file_writer.hpp"
 
 #include <algorithm>
+#include "base/append.hpp"
 
 namespace linemill {
 
@@ -12,9 +13,7 @@ FileWriter::FileWriter(Destination& destination, const Packing& packing, Gate& g
       began_empty_(written.size == 0),
       gathered_(budget),
       placing_(gate) {
-  const std::string_view pending = written.pending;
-  if (!pending.empty())
-    gathered_size_ = pending.copy(gathered_.reserve(pending.size()), pending.size());
+  if (!written.pending.empty()) append_to(gathered_, gathered_size_, written.pending);
 }
 
 void FileWriter::add(os::File::Pieces pieces, Then then, Work& work) {

@@ -5,13 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/characters.hpp"
 #include "io/compression.hpp"
 #include "io/reader.hpp"
 #include "os/file.hpp"
 
 namespace linemill {
-
-inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // An input that has been looked at but not opened, so that a job can have more of them than
 // descriptors and still fail early on a wrong name.

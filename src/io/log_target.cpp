@@ -8,10 +8,11 @@
 #include <cerrno>
 #include <ctime>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
+#include "io/destination.hpp"
 #include "os/datagram.hpp"
-#include "os/paths.hpp"
 #include "os/thread.hpp"
 
 namespace linemill {
@@ -119,7 +120,7 @@ class SyslogTarget final : public LogTarget {
   static std::string_view first_piece(std::string_view message) {
     constexpr std::size_t kLongest = 7000;
     std::size_t size = kLongest;
-    while (size < message.size() && size > kLongest - 3 && (message[size] & 0xc0) == 0x80) --size;
+    while (size < message.size() && size > kLongest - 3 && is_continuation(message[size])) --size;
     return message.substr(0, size);
   }
 
@@ -129,8 +130,7 @@ class SyslogTarget final : public LogTarget {
 
 os::File open_file(const std::string& path) {
   if (path.empty()) fail_usage("the log's name is empty");
-  const auto descriptor = os::descriptor_named(os::follow_links(path));
-  if (descriptor) return os::File::duplicate(*descriptor, path);
+  if (os::File inherited = open_inherited(path); inherited.is_open()) return inherited;
   return os::File::open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY);
 }
 

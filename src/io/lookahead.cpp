@@ -1,6 +1,7 @@
 #include "io/lookahead.hpp"
 
 #include <cstring>
+#include "base/append.hpp"
 
 namespace linemill {
 
@@ -16,7 +17,7 @@ void Lookahead::consume(std::size_t size) {
 }
 
 void Lookahead::read_more() {
-  const std::size_t kept = bytes_.size();
+  std::size_t kept = bytes_.size();
   if (kept > 0 && bytes_.data() != joined_.data()) {
     std::memmove(is_joined_ ? joined_.data() : joined_.reserve(kept), bytes_.data(), kept);
   }
@@ -24,8 +25,8 @@ void Lookahead::read_more() {
   bytes_ = chunk_.view();
   is_joined_ = kept > 0;
   if (!is_joined_) return;
-  bytes_.copy(joined_.reserve(kept + bytes_.size(), kept) + kept, bytes_.size());
-  bytes_ = {joined_.data(), kept + bytes_.size()};
+  append_to(joined_, kept, bytes_);
+  bytes_ = {joined_.data(), kept};
 }
 
 bool Lookahead::try_extend(std::size_t size) {

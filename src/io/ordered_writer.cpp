@@ -1,5 +1,6 @@
 #include "io/ordered_writer.hpp"
 
+#include "base/append.hpp"
 #include "base/numbers.hpp"
 
 namespace linemill {
@@ -41,9 +42,7 @@ std::uint64_t OrderedWriter::flush() {
 }
 
 void OrderedWriter::hold(std::string_view text) {
-  if (text.empty()) return;
-  held_size_ +=
-      text.copy(held_.reserve(held_size_ + text.size(), held_size_) + held_size_, text.size());
+  if (!text.empty()) append_to(held_, held_size_, text);
 }
 
 }  // namespace linemill

@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "io/file_set.hpp"
 #include "os/call.hpp"
-#include "os/machine.hpp"
 #include "os/paths.hpp"
 #include "os/scratch.hpp"
 
@@ -19,9 +18,7 @@ StagedFiles::StagedFiles(std::size_t count, PathOf path_of, bool sync, Budget& b
       path_of_(std::move(path_of)),
       sync_(sync || staging != nullptr),
       kept_(staging != nullptr),
-      folder_(kept_ ? staging->folder
-                    : fmt::format("{}/.linemill-{:016x}", os::folder_of(path_of_(0)),
-                                  os::random_number())),
+      folder_(kept_ ? staging->folder : hidden_name_beside(path_of_(0))),
       states_(budget) {
   std::fill_n(states_.reserve(count), count, State::absent);
   // A sync of the file system reports only the failures since its descriptor was opened.

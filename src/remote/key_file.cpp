@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
-#include "io/input.hpp"
 #include "os/call.hpp"
 #include "os/machine.hpp"
 #include "os/paths.hpp"

@@ -53,6 +53,11 @@ BlockHeader block_after(const BlockHeader& block);
 std::array<char, kFileHeaderSize> seal(const FileHeader& header);
 std::array<char, kBlockHeaderSize> seal(const BlockHeader& header);
 
+template <std::size_t Size>
+std::string_view view_of(const std::array<char, Size>& sealed) {
+  return {sealed.data(), Size};
+}
+
 // Each is empty unless `bytes` starts with an intact header. Whether a block belongs to this file,
 // and at this offset, is for the caller to compare.
 std::optional<FileHeader> parse_file_header(std::string_view bytes);

@@ -12,18 +12,6 @@
 namespace linemill::records {
 namespace {
 
-template <std::size_t Size>
-std::string_view view_of(const std::array<char, Size>& bytes) {
-  return {bytes.data(), Size};
-}
-
-// Whether the path is, or would become, a regular file that this process has no descriptor for.
-bool names_plain_file(const std::string& path) {
-  if (path.empty() || path == "-" || os::descriptor_named(os::follow_links(path))) return false;
-  const auto status = os::status_of(path);
-  return !status || os::is_regular(*status);
-}
-
 // Two writers would overwrite each other's blocks, or one would replace the file under the other.
 os::File open_locked(const std::string& path) {
   os::File file = os::File::open(path, O_RDWR | O_CREAT);
