@@ -12,13 +12,6 @@ namespace {
 using records::BlockHeader;
 using records::kBlockHeaderSize;
 
-// A block's size is checked when its header comes, so the carrier needs no limit of its own.
-Job without_line_limit() {
-  Job job;
-  job.max_line = kLargestBatch;
-  return job;
-}
-
 // Copies the records of blocks into a Room, each with an ending.
 class Unpacker {
  public:
@@ -89,7 +82,7 @@ BlockFramer::BlockFramer(const Job& job, std::size_t oversize, Gate& gate, Budge
       skip_(job.skip),
       wants_header_(job.header != Header::absent),
       eol_(ending_byte(job.text.eol)),
-      carrier_(without_line_limit(), oversize, gate, budget) {}
+      carry_(oversize, gate, budget) {}
 
 void BlockFramer::label(Batch& batch) const {
   batch.layout = layout_;
@@ -108,7 +101,12 @@ Turnstile::Turn BlockFramer::frame(Chunk& chunk, bool is_cut, Batch& batch) {
   const std::size_t whole = whole_blocks(chunk.view(), fault);
   const bool may_end = is_cut ? expecting_ != Expecting::payload && gathered_.empty() : has_ended();
   if (fault.empty() && chunk.last && !may_end) fault = "the record file is cut short";
-  auto turn = carrier_.frame(chunk, whole, false, false, batch);
+  Turnstile::Turn turn(nullptr, {});
+  if (whole > 0) {
+    turn = carry_.complete(chunk, whole, batch);
+  } else {
+    carry_.extend(chunk.view(), batch.ticket);
+  }
   if (!fault.empty()) batch.stop_at({0, std::move(fault), {}});
   return turn;
 }

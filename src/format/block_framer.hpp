@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "format/line_framer.hpp"
+#include "format/carry.hpp"
 #include "io/records/framing.hpp"
 
 namespace linemill {
@@ -45,14 +45,14 @@ class BlockFramer {
   // Takes the file's header and its schema off the chunk.
   bool read_top(Chunk& chunk, Batch& batch);
   // Gives the batch whole blocks, and a stop if what follows them is wrong. A chunk that `is_cut`
-  // ends with a block, and is the last though the file goes on. See LineFramer for the result.
+  // ends with a block, and is the last though the file goes on. See Carry for the result.
   [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, bool is_cut, Batch& batch);
 
   // Gives the batch its layout, if that is known.
   void label(Batch& batch) const;
   // The blocks before `offset` will not be seen.
   void jump_to(std::uint64_t offset);
-  std::size_t carried() const { return carrier_.carried(); }
+  std::size_t carried() const { return carry_.size(); }
   bool has_ended() const { return expecting_ == Expecting::nothing; }
 
   // Checks the blocks and replaces them with their records. Thread-safe.
@@ -70,7 +70,7 @@ class BlockFramer {
   const std::uint64_t skip_;
   const bool wants_header_;
   const char eol_;
-  LineFramer carrier_;
+  Carry carry_;
   std::shared_ptr<const Layout> layout_;
   std::shared_ptr<const BinaryFraming> framing_;
 

@@ -6,16 +6,16 @@
 
 #include "base/gate.hpp"
 #include "format/batch.hpp"
+#include "format/carry.hpp"
 #include "io/reader.hpp"
 
 namespace linemill {
 
-// Turns chunks into batches of whole records, by carrying each chunk's unfinished last one over to
-// the next. It sees the chunks one at a time, in order.
+// Turns chunks into batches of whole lines, less those that --skip leaves out, and holds them to
+// --max-line. It sees the chunks one at a time, in order.
 class LineFramer {
  public:
-  // A line longer than `oversize` waits until the previous such line has been written, so that the
-  // memory they take does not multiply by the number of workers.
+  // See Carry for `oversize`.
   LineFramer(const Job& job, std::size_t oversize, Gate& gate, Budget& budget);
 
   void start_input();
@@ -28,12 +28,12 @@ class LineFramer {
   void jump() { saw_ending_ = true; }
 
   // The chunk's first `whole` bytes end with a record; with `takes_all`, the rest is one too.
-  // Returns a turn if the batch has an oversize record; hold it until its memory has been freed.
+  // See Carry for the result.
   [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, std::size_t whole, bool takes_all,
                                       bool in_quotes, Batch& batch);
 
   // How many bytes have been read but are not yet in a batch.
-  std::size_t carried() const { return carry_size_; }
+  std::size_t carried() const { return carry_.size(); }
 
   // The part of the --max-line check that needs no order. Thread-safe.
   void check_lengths(Batch& batch) const;
@@ -41,23 +41,15 @@ class LineFramer {
  private:
   void watch_for_cr_endings(std::string_view bytes);
   bool seems_cr_ended() const { return saw_cr_ && !saw_ending_; }
-  std::string_view join_carry(Chunk& chunk, std::size_t size, Ticket& ticket);
-  void carry(std::string_view bytes, Ticket& ticket);
   std::string too_long() const;
 
   std::uint64_t skip_;
   std::uint64_t max_line_;
-  std::size_t oversize_;
 
   std::uint64_t left_to_skip_ = 0;
   bool saw_ending_ = false;
   bool saw_cr_ = false;
-  Buffer<char> carry_;
-  std::size_t carry_size_ = 0;
-
-  Turnstile oversize_lines_;
-  std::uint64_t oversize_count_ = 0;
-  Turnstile::Turn oversize_turn_;
+  Carry carry_;
 };
 
 }  // namespace linemill
