@@ -41,10 +41,10 @@ std::unique_ptr<Stage> make_stage_if_local(const Step& step, Runtime& runtime) {
 }
 
 // A `linemill serve`. Nobody can replace it for us, but it or its link may come back.
-class Server final : public Processor {
+class DistantServer final : public Processor {
  public:
-  Server(Endpoint endpoint, std::shared_ptr<const TlsContext> tls,
-         std::chrono::milliseconds silence)
+  DistantServer(Endpoint endpoint, std::shared_ptr<const TlsContext> tls,
+                std::chrono::milliseconds silence)
       : endpoint_(std::move(endpoint)),
         name_("processor " + endpoint_.text()),
         tls_(std::move(tls)),
@@ -123,7 +123,7 @@ Processors servers_of(const Job& job) {
       std::make_shared<TlsContext>(TlsContext::Side::client, read_key(options.key_file));
   Processors servers;
   for (const Endpoint& endpoint : endpoints) {
-    servers.push_back(std::make_unique<Server>(endpoint, tls, options.silence));
+    servers.push_back(std::make_unique<DistantServer>(endpoint, tls, options.silence));
   }
   return servers;
 }

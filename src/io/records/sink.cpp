@@ -5,7 +5,7 @@
 #include "base/buffer.hpp"
 #include "base/error.hpp"
 #include "io/destination.hpp"
-#include "io/records/resume.hpp"
+#include "io/records/append_point.hpp"
 #include "io/records/schema.hpp"
 #include "os/paths.hpp"
 
@@ -29,7 +29,7 @@ class FileSink final : public Sink {
     if (!is_atomic && names_plain_file(path)) file_ = open_locked(path);
     if (options.append) {
       if (!file_.is_open()) fail_usage("{}: only a regular file can be appended to", path);
-      if (resume(schema)) return;
+      if (go_to_append_point(schema)) return;
     } else if (!file_.is_open() || file_.status().st_size > 0) {
       destination_.emplace(path, options.sync);
     }
@@ -92,8 +92,8 @@ class FileSink final : public Sink {
     });
   }
 
-  bool resume(const std::string& schema) {
-    Resumption found = find_resumption(file_, schema);
+  bool go_to_append_point(const std::string& schema) {
+    AppendPoint found = find_append_point(file_, schema);
     losses_ = std::move(found.losses);
     next_ = found.next.value_or(BlockHeader{});
     // The end mark goes too. Left in place, it would make a later cut there look like the end.

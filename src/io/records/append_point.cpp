@@ -1,4 +1,4 @@
-#include "io/records/resume.hpp"
+#include "io/records/append_point.hpp"
 
 #include "base/error.hpp"
 #include "io/records/scanner.hpp"
@@ -27,7 +27,7 @@ void require_schema(const std::string& name, const std::string& stored, const st
 
 }  // namespace
 
-Resumption find_resumption(const os::File& file, const std::string& schema) {
+AppendPoint find_append_point(const os::File& file, const std::string& schema) {
   const std::uint64_t size = file.status().st_size;
   Window window(file, size);
   if (stops_within_header(window)) return {};
