@@ -1,6 +1,8 @@
 // On a link of their own, the reader says `ready` once it has found its inputs, and the writer once
-// it has its output. The reader then sends every batch over the lanes, and last says on the first
-// link how its run ended. Only that is the end of the stream.
+// it has its output. The reader then sends every batch over the lanes, and says on the first link
+// `publish` if all went well, or else how its run ended. Only that is the end of the stream. The
+// writer answers `publish` with `ready` once its output is sealed; the reader then gives the file
+// of rejects its name, and says how its run ended.
 
 #include "remote/reader_writer.hpp"
 
@@ -97,6 +99,10 @@ void be_reader(const Job& job, const Control& control, const Assemble& add_input
       pipeline.sink = std::make_unique<LaneSink>(lanes, runtime);
       parent.send(FrameKind::ready, encode(runtime.bytes_total.load()));
       parent.receive();
+      pipeline.before_publishing = [&] {
+        parent.send(FrameKind::publish, encode(pipeline.rejects != nullptr));
+        parent.receive();
+      };
     });
   });
   parent.send(FrameKind::outcome, encode(outcome));
@@ -115,7 +121,8 @@ class ReaderProcess {
     if (outcome_) outcome_->stats();
   }
 
-  void let_read() {
+  // Answers `ready`, or `publish`.
+  void let_go_on() {
     try {
       link_.send(FrameKind::ready);
     } catch (const LinkError&) {
@@ -131,6 +138,16 @@ class ReaderProcess {
     return *outcome_;
   }
 
+  // The same, after its last batch, until it has failed or is ready to publish.
+  std::optional<Failure> failure(std::uint64_t sequence) {
+    const std::lock_guard lock(mutex_);
+    link_.patience = while_admitted(runtime_.gate, sequence);
+    while (!has_rejects_ && !outcome_) listen();
+    return outcome_ ? outcome_->failure : std::nullopt;
+  }
+
+  bool has_rejects() const { return has_rejects_.value_or(false); }
+
  private:
   void listen() {
     try {
@@ -138,6 +155,8 @@ class ReaderProcess {
       if (frame.kind == FrameKind::ready) {
         runtime_.bytes_total = link_.read<std::uint64_t>(frame, FrameKind::ready);
         ready_ = true;
+      } else if (frame.kind == FrameKind::publish) {
+        has_rejects_ = link_.read<bool>(frame, FrameKind::publish);
       } else {
         outcome_ = link_.read<Outcome>(frame, FrameKind::outcome);
       }
@@ -153,6 +172,7 @@ class ReaderProcess {
   Runtime& runtime_;
   std::mutex mutex_;
   bool ready_ = false;
+  std::optional<bool> has_rejects_;  // known once it is ready to publish
   std::optional<Outcome> outcome_;
 };
 
@@ -200,7 +220,7 @@ class LaneSource final : public Source {
     }
     if (!batch.ends_job()) return;
     // The records before a failure are still written, and only the reader knows its line.
-    if (const auto& failure = reader_.outcome(batch.ticket.sequence).failure) {
+    if (const auto failure = reader_.failure(batch.ticket.sequence)) {
       runtime_.end_at(batch.ticket.sequence, std::make_exception_ptr(failure->error()));
     }
   }
@@ -242,12 +262,25 @@ Stats run_reader_writer(const Job& job, const Control& control, const Assemble& 
   ReaderProcess reader(child, std::move(reports.reading), runtime);
   Control unlogged = control;
   unlogged.log = nullptr;
-  const Stats written = run_pipeline(runtime, unlogged, [&](Pipeline& pipeline) {
+  bool has_new_rejects = false;
+  const auto assemble = [&](Pipeline& pipeline) {
     reader.await_start();
     pipeline.source = std::make_unique<LaneSource>(lanes, reader, runtime);
     add_sink(runtime, pipeline);
-    reader.let_read();
-  });
+    pipeline.before_publishing = [&] {
+      reader.let_go_on();
+      reader.outcome().stats();
+      has_new_rejects = reader.has_rejects();
+    };
+    reader.let_go_on();
+  };
+  Stats written;
+  try {
+    written = run_pipeline(runtime, unlogged, assemble);
+  } catch (const Error& error) {
+    if (has_new_rejects) throw after_new_rejects(error);
+    throw;
+  }
 
   Stats stats = reader.outcome().stats();
   stats.seconds = written.seconds;

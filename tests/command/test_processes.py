@@ -47,6 +47,14 @@ def test_every_mode_gives_the_same_bytes_and_counts(mode):
         assert json.loads(other.stderr)[count] == json.loads(plain.stderr)[count]
 
 
+def test_an_output_that_fails_leaves_the_old_rejects(mode):
+    job = [*DROP, write("in", b"abc\n\xff\n"), "--rejects", write("bad", b"old"), *mode]
+    assert "No space left" in error(*job, "-o", "/dev/full")
+    assert (names(), read("bad")) == (["bad", "in"], b"old")
+    assert run(*job).stdout == b"ac\n"
+    assert json.loads(read("bad"))["line"] == 2
+
+
 def test_an_error_names_the_line_of_the_input(mode):
     write("in", numbers(300_000) + b"\xff\n")
     for steps in (DROP, ["--lines", "7-", *DROP, "--number"]):
