@@ -26,7 +26,7 @@ set(linemill_find_mode REQUIRED)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/(slurm/)?[^/]*$")
 add_library(linemill STATIC ${library_sources})
 add_library(linemill::linemill ALIAS linemill)
 set_target_properties(linemill PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -37,7 +37,7 @@ target_include_directories(linemill PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(linemill PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::linemill_deps)
 
 # All of the command but main(), which the man page and the completions are made from too.
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
 add_library(linemill_cli OBJECT EXCLUDE_FROM_ALL ${command_sources})
 target_include_directories(linemill_cli PUBLIC src)

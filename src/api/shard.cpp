@@ -45,7 +45,7 @@ void check_steps(std::span<const Step> shared, std::span<const Step> later) {
   for (const Step& step : shared) {
     const StepKind* const kind = kind_of(step);
     if (kind != nullptr ? kind->needs != StepKind::Needs::nothing && !draws(step) : step.in_order) {
-      fail_usage("{}{} depends on all earlier records, so --shard takes it only after a count",
+      fail_usage("{}{} depends on all earlier records, so shards take it only after a count",
                  kind != nullptr ? "--" : "the ordered step ", step.name);
     }
   }
@@ -149,6 +149,10 @@ Stats run_shard(const Job& job, const Control& control) {
   if (own.sync || own.resume) os::sync_folder(job.output + "/..");
   if (!own.resume) return run_pass(std::move(pass), control);
   return run_resumably(std::move(pass), own.inputs, division.whole.digest, control);
+}
+
+void require_shardable(const Job& job, const Control& control) {
+  const Division unused(job, control);
 }
 
 std::vector<unsigned> missing_shards(const Job& job, const Control& control) {

@@ -15,10 +15,11 @@ namespace {
 class Parser {
  public:
   Parser(int argc, char** argv) : argc_(argc), argv_(argv) {
-    for (const StepKind* kind : step_kinds()) add({kind, nullptr}, kind->name, kind->arguments, 0);
+    for (const StepKind* kind : step_kinds())
+      add({kind, nullptr, nullptr}, kind->name, kind->arguments, 0);
     for (const OptionGroup& group : option_groups()) {
       for (const Option& each : group.options) {
-        add({nullptr, &each}, each.name, each.argument, each.letter);
+        add({nullptr, &each, &group}, each.name, each.argument, each.letter);
       }
     }
     long_options_.push_back({});
@@ -52,6 +53,7 @@ class Parser {
   struct Entry {
     const StepKind* step;
     const Option* setting;
+    const OptionGroup* group;
   };
 
   void add(Entry entry, std::string_view name, std::string_view argument, char letter) {
@@ -80,7 +82,7 @@ class Parser {
       if (code == '?') fail_usage("{} takes no value", written);
       if (entry.step != nullptr) return take_step(*entry.step, malformed);
       if (malformed) fail_usage("{} needs {}", written, entry.setting->argument);
-      return take_setting(*entry.setting);
+      return take_setting(*entry.setting, *entry.group);
     }
     fail_usage("unknown option {}; see linemill --help", written);
   }
@@ -93,15 +95,21 @@ class Parser {
     Step& added = command_.job.steps.emplace_back(step(std::string(kind.name)));
     if (further >= 0) added.arguments.emplace_back(optarg);
     for (int i = 0; i < further; ++i) added.arguments.emplace_back(argv_[optind++]);
+    std::vector<std::string> words = added.arguments;
+    words.insert(words.begin(), "--" + added.name);
+    command_.written.push_back({nullptr, nullptr, std::move(words)});
   }
 
-  void take_setting(const Option& setting) {
+  void take_setting(const Option& setting, const OptionGroup& group) {
     const std::string_view value = optarg != nullptr ? optarg : "";
     try {
       setting.apply(command_, value);
     } catch (const Error& error) {
       fail_usage("--{} '{}': {}", setting.name, value, error.what());
     }
+    const std::string word = optarg != nullptr ? fmt::format("--{}={}", setting.name, value)
+                                               : fmt::format("--{}", setting.name);
+    command_.written.push_back({&group, &setting, {word}});
   }
 
   int argc_;

@@ -13,6 +13,7 @@
 #include "cli/run_log.hpp"
 #include "cli/serve.hpp"
 #include "cli/signals.hpp"
+#include "cli/slurm/run.hpp"
 #include "cli/stats_report.hpp"
 #include "io/destination.hpp"
 #include "os/child.hpp"
@@ -25,7 +26,9 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongCommand = 2;
 
-Stats run_or_merge(const Command& command, const Control& control) {
+Stats run_or_merge(const Command& command, const Control& control, ProgressBar& bar) {
+  if (command.slurm > 0) return slurm::run(command, control, bar);
+  if (!command.sbatch.empty()) fail_usage("--sbatch needs --slurm N");
   if (command.action == Command::Action::run) return run(command.job, control);
   Job options = command.job;
   const std::vector<std::string> folders = std::exchange(options.inputs, {});
@@ -50,10 +53,11 @@ void run_job(const Command& command) {
   control.log = log.get();
   control.progress = [&](const Progress& progress) { bar.draw(progress); };
   // A job that only writes to standard output has nothing to clean up.
-  if (command.job.output != "-" || command.job.in_place || !command.job.rejects.empty() || log)
+  if (command.job.output != "-" || command.job.in_place || !command.job.rejects.empty() || log ||
+      command.slurm > 0)
     control.cancel = &cancel_on_signals();
 
-  const Stats stats = run_or_merge(command, control);
+  const Stats stats = run_or_merge(command, control, bar);
   bar.finish(stats);
   for (const std::string& warning : stats.warnings) {
     std::fprintf(stderr, "linemill: warning: %s\n", warning.c_str());

@@ -42,6 +42,9 @@ T choice_of(Value value, std::initializer_list<std::pair<std::string_view, T>> c
   fail_usage("choose from {}", names);
 }
 
+constexpr bool kForShardsToo = true;
+constexpr bool kForSubmitter = true;
+
 constexpr Option kText[] = {
     {"bytes", 0, "", "count bytes, not UTF-8 characters",
      [](Command& c, Value) { c.job.text.bytes = true; }},
@@ -101,9 +104,10 @@ constexpr Option kTables[] = {
        c.job.to = format_named(v);
        if (!c.job.to || c.job.to == Format::plain)
          fail_usage("choose from csv, tsv, jsonl, records");
-     }},
+     },
+     kForShardsToo},
     {"rejects", 0, "FILE", "write bad records to FILE, and go on",
-     [](Command& c, Value v) { c.job.rejects = text_of(v); }},
+     [](Command& c, Value v) { c.job.rejects = text_of(v); }, kForShardsToo},
 };
 
 constexpr Option kOutput[] = {
@@ -132,16 +136,16 @@ constexpr Option kOutput[] = {
        c.job.text.to_eol = choice_of<ToEol>(v, {{"lf", ToEol::lf}, {"crlf", ToEol::crlf}});
      }},
     {"sync", 0, "", "sync new files to disk, as replaced ones always are",
-     [](Command& c, Value) { c.job.sync = true; }},
+     [](Command& c, Value) { c.job.sync = true; }, kForShardsToo},
     {"resume", 0, "", "keep checkpoints, and go on from the last after a crash",
-     [](Command& c, Value) { c.job.resume = true; }},
+     [](Command& c, Value) { c.job.resume = true; }, kForShardsToo},
 };
 
 constexpr Option kRunning[] = {
     {"threads", 0, "N", "workers (the CPUs that affinity and cgroups allow)",
-     [](Command& c, Value v) { c.job.threads = positive_count_of(v); }},
+     [](Command& c, Value v) { c.job.threads = positive_count_of(v); }, kForShardsToo},
     {"memory", 0, "SIZE", "bound all buffers and tables (half of what is allowed)",
-     [](Command& c, Value v) { c.job.memory = size_of(v); }},
+     [](Command& c, Value v) { c.job.memory = size_of(v); }, kForShardsToo},
     {"block-size", 0, "SIZE", "how much a worker takes at a time (512K)",
      [](Command& c, Value v) { c.job.block_size = size_of(v); }},
     {"io", 0, "read|mmap|uring", "how files are read; uring spares the page cache",
@@ -183,6 +187,16 @@ constexpr Option kClusters[] = {
        c.job.shard = {positive_count_of(v.substr(0, slash)),
                       positive_count_of(v.substr(slash + 1))};
      }},
+    {"slurm", 0, "N", "run as a Slurm array of N shards and a merge, and wait",
+     [](Command& c, Value v) { c.slurm = positive_count_of(v); }},
+    {"sbatch", 0, "OPTION", "pass this to sbatch, such as --time=30; may repeat",
+     [](Command& c, Value v) {
+       // sbatch would take any other word for the script to run.
+       if (!v.starts_with('-') || v.find_first_not_of('-') == Value::npos) {
+         fail_usage("not one word like --partition=short");
+       }
+       c.sbatch.emplace_back(v);
+     }},
 };
 
 constexpr Option kReporting[] = {
@@ -210,9 +224,14 @@ constexpr Option kReporting[] = {
 };
 
 constexpr OptionGroup kGroups[] = {
-    {"Text", kText},         {"Input", kInput},         {"Tables", kTables},
-    {"Output", kOutput},     {"Running", kRunning},     {"Processes", kProcesses},
-    {"Clusters", kClusters}, {"Reporting", kReporting},
+    {"Text", kText},
+    {"Input", kInput},
+    {"Tables", kTables},
+    {"Output", kOutput},
+    {"Running", kRunning},
+    {"Processes", kProcesses},
+    {"Clusters", kClusters, kForSubmitter},
+    {"Reporting", kReporting, kForSubmitter},
 };
 
 constexpr std::string_view kServeOptions[] = {"listen", "key-file",  "threads", "memory", "log",

@@ -4,12 +4,23 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace linemill {
 enum class LogLevel : unsigned char;
 }
 
 namespace linemill::cli {
+
+struct Option;
+struct OptionGroup;
+
+// A step or an option, in words that would give it again.
+struct Written {
+  const OptionGroup* group;  // both are null for a step
+  const Option* option;
+  std::vector<std::string> words;
+};
 
 // What a command line asks for.
 struct Command {
@@ -24,6 +35,9 @@ struct Command {
   Report stats = Report::none;
   std::optional<std::string> log;
   std::optional<LogLevel> log_level;
+  unsigned slurm = 0;  // the number of shards
+  std::vector<std::string> sbatch;
+  std::vector<Written> written;
 };
 
 // An option that is not a step. Parsing, --help, the man page and the completions come from these.
@@ -36,11 +50,14 @@ struct Option {
   std::string_view help;
   // Throws a usage Error, which the caller prefixes with the option.
   void (*apply)(Command& command, std::string_view value);
+  // --slurm gives the merge the options that it takes, and the shards the others and these.
+  bool is_for_shards_too = false;
 };
 
 struct OptionGroup {
   std::string_view title;
   std::span<const Option> options;
+  bool is_for_submitter = false;  // --slurm hands none of them on
 };
 
 std::span<const OptionGroup> option_groups();

@@ -18,8 +18,10 @@ namespace {
 constexpr const char* kEraseLine = "\r\x1b[K";
 
 // Whether the job's data is shown on the terminal, or typed at it.
-bool uses_terminal(const Job& job) {
-  if (job.in_place) return false;
+bool uses_terminal(const Command& command) {
+  const Job& job = command.job;
+  // With --slurm, the bar has gone by the time that any data comes.
+  if (job.in_place || command.slurm > 0) return false;
   const auto terminal = destination_status("/dev/stderr");
   const auto output = destination_status(job.output);
   if (job.output == "/dev/tty" || (terminal && output && os::same_file(*terminal, *output))) {
@@ -64,12 +66,13 @@ ProgressBar::ProgressBar(const Command& command)
     : on_terminal_(os::terminal_width(STDERR_FILENO).has_value()),
       requested_(command.progress == Command::Bar::on),
       enabled_(requested_ || (command.progress == Command::Bar::automatic && on_terminal_ &&
-                              !uses_terminal(command.job) && !logs_to_stderr(command))) {}
+                              !uses_terminal(command) && !logs_to_stderr(command))) {}
 
-void ProgressBar::draw(const Progress& progress) {
+void ProgressBar::draw(const Progress& progress, std::string_view remark) {
   if (!enabled_) return;
   const std::size_t columns = os::terminal_width(STDERR_FILENO).value_or(80);
-  const std::string text = describe(progress, columns);
+  const std::string tail = remark.empty() ? "" : fmt::format("  {}", remark);
+  const std::string text = describe(progress, columns - std::min(columns, tail.size())) + tail;
   if (on_terminal_) {
     // A line that wraps could not be redrawn.
     std::fputs((kEraseLine + text.substr(0, columns - 1)).c_str(), stderr);

@@ -13,7 +13,8 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
 
-  void draw(const Progress& progress);
+  // `remark` follows the figures.
+  void draw(const Progress& progress, std::string_view remark = {});
   // Leaves a last line if progress was asked for by name, and nothing otherwise.
   void finish(const Stats& stats);
   // Frees the line for a message.

@@ -2,9 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "base/numbers.hpp"
 
 namespace linemill::cli {
+namespace {
+
+void for_each_figure(auto& stats, const auto& visit) {
+  visit("records_in", stats.records_in);
+  visit("records_out", stats.records_out);
+  visit("rejected", stats.rejected);
+  visit("bytes_in", stats.bytes_in);
+  visit("bytes_out", stats.bytes_out);
+  visit("seconds", stats.seconds);
+  visit("threads", stats.threads);
+  visit("peak_memory", stats.peak_memory);
+  visit("reading", stats.reading);
+  visit("in_steps", stats.in_steps);
+  visit("in_turns", stats.in_turns);
+  visit("waiting", stats.waiting);
+  visit("writing", stats.writing);
+}
+
+}  // namespace
 
 std::string stats_as_text(const Stats& stats) {
   return fmt::format(
@@ -22,14 +43,25 @@ std::string stats_as_text(const Stats& stats) {
 }
 
 std::string stats_as_json(const Stats& stats) {
-  return fmt::format(
-      R"({{"records_in":{},"records_out":{},"rejected":{},"bytes_in":{},"bytes_out":{},"seconds":{:.6f},)"
-      R"("threads":{},"peak_memory":{},"reading":{:.6f},"in_steps":{:.6f},"in_turns":{:.6f},)"
-      R"("waiting":{:.6f},"writing":{:.6f}}})"
-      "\n",
-      stats.records_in, stats.records_out, stats.rejected, stats.bytes_in, stats.bytes_out,
-      stats.seconds, stats.threads, stats.peak_memory, stats.reading, stats.in_steps,
-      stats.in_turns, stats.waiting, stats.writing);
+  std::string json;
+  for_each_figure(stats, [&]<class T>(std::string_view key, T value) {
+    json += fmt::format("{}\"{}\":", json.empty() ? '{' : ',', key);
+    if constexpr (std::is_integral_v<T>) {
+      json += std::to_string(value);
+    } else {
+      json += fmt::format("{:.6f}", value);
+    }
+  });
+  return json + "}\n";
+}
+
+void read_stats_json(std::string_view json, Stats& stats) {
+  for_each_figure(stats, [&](std::string_view key, auto& value) {
+    const std::string label = fmt::format("\"{}\":", key);
+    const std::size_t at = json.find(label);
+    if (at == std::string_view::npos) return;
+    std::from_chars(json.data() + at + label.size(), json.data() + json.size(), value);
+  });
 }
 
 }  // namespace linemill::cli

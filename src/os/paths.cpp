@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <vector>
@@ -77,6 +78,19 @@ std::string follow_links(std::string path) {
   }
   errno = ELOOP;
   throw_errno(path, "open");
+}
+
+std::string real_path(const std::string& path) {
+  std::string real(PATH_MAX, '\0');
+  require("resolve", path, [&] { return realpath(path.c_str(), real.data()) != nullptr ? 0 : -1; });
+  real.resize(real.find('\0'));
+  return real;
+}
+
+std::string contents_of(const File& file) {
+  std::string bytes(file.status().st_size, '\0');
+  bytes.resize(file.read_at(bytes, 0));
+  return bytes;
 }
 
 std::string proc_path(const File& file) {

@@ -19,6 +19,12 @@ std::optional<int> descriptor_named(const std::string& path);
 // Where a chain of symbolic links ends, whether or not a file is there.
 std::string follow_links(std::string path);
 
+// Absolute, and without links. The file must exist.
+std::string real_path(const std::string& path);
+
+// All of a small regular file.
+std::string contents_of(const File& file);
+
 // A path to an open file, whatever has become of its name.
 std::string proc_path(const File& file);
 

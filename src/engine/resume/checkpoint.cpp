@@ -35,14 +35,14 @@ void write(const std::string& path, const T& value) {
 
 }  // namespace
 
-std::string Checkpoint::folder_for(const std::string& output) {
+std::string Checkpoint::folder_for(const std::string& output, std::string_view purpose) {
   constexpr std::size_t kLongestName = 120;
   const std::string path = os::follow_links(output);
   std::string name = os::name_of(path);
   const std::string_view folder(path.data(), path.size() - name.size());
   // A path has only one {}, which is that of the parts inside.
   for (std::size_t at = 0; (at = name.find("{}")) != std::string::npos;) name.replace(at, 2, "%%");
-  return fmt::format("{}.linemill-resume-{}", folder,
+  return fmt::format("{}.linemill-{}-{}", folder, purpose,
                      name.size() <= kLongestName ? name : digest(name));
 }
 

@@ -35,7 +35,7 @@ class Checkpoint {
   };
 
   // The folder that belongs to an output.
-  static std::string folder_for(const std::string& output);
+  static std::string folder_for(const std::string& output, std::string_view purpose = "resume");
 
   // Locks the folder for as long as this object lives. Makes it, for this owner, if there is none.
   // Throws if another run has it.
