@@ -64,6 +64,14 @@ void Runtime::end_at(std::uint64_t sequence, const std::exception_ptr& error) {
   close_after(sequence);
 }
 
+void Runtime::fail_to_write(std::uint64_t sequence, const std::exception_ptr& error) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (sequence == last_block_) block_error_ = error;
+  }
+  end_at(sequence, error);
+}
+
 void Runtime::abort(const std::exception_ptr& error) {
   {
     const std::lock_guard lock(mutex_);

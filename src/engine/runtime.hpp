@@ -49,6 +49,8 @@ class Runtime {
   void close_after(std::uint64_t sequence);
   // The job ends with this block: with `error`, or well if that is null. The earliest block counts.
   void end_at(std::uint64_t sequence, const std::exception_ptr& error);
+  // The same when the block cannot be written. That comes before any stop that the block has.
+  void fail_to_write(std::uint64_t sequence, const std::exception_ptr& error);
   // The job ends now, whatever its blocks are waiting for.
   void abort(const std::exception_ptr& error);
   void throw_if_failed();

@@ -149,7 +149,7 @@ class Workers {
     } catch (const Abandoned&) {
       throw;
     } catch (...) {
-      runtime_.end_at(batch.ticket.sequence, std::current_exception());
+      runtime_.fail_to_write(batch.ticket.sequence, std::current_exception());
       throw Abandoned{};
     }
   }

@@ -265,10 +265,12 @@ void Batch::finish_after(std::size_t count) {
 }
 
 void Batch::stop_at(Stop stop) {
-  // At the same place, having enough comes first: the bad record would never have been read.
-  if (!stop_ || stop.place < stop_->place || (stop.place == stop_->place && !stop.is_failure())) {
-    stop_ = std::move(stop);
-  }
+  // At the same place, having enough comes first: the bad record would never have been read. Next
+  // is an error such as an unknown column, which a block that held only the header would have met.
+  const auto rank = [](const Stop& each) {
+    return std::pair(each.place, !each.is_failure() ? 0 : each.error ? 1 : 2);
+  };
+  if (!stop_ || rank(stop) < rank(*stop_)) stop_ = std::move(stop);
 }
 
 void Batch::drop_rejected() {

@@ -129,6 +129,8 @@ FAULTS = [
     ("--csv", "a,b;c\nd,e;f\n", 1, "may be ',' or ';'; name it with -d"),
     ("--csv", "name,\nAda,36\n", 1, "use --skip 1 or --header"),
     ("--jsonl --fields a", '{"a":1}\n{"a":1,"b":tru}\n', 1, "line 2: the record is not valid JSON"),
+    ("--jsonl --fields a", '{"a":1\x01}\n', 1, "line 1: the record is not valid JSON"),
+    ("--jsonl --fields a", '{"a":[1, \0]}\n', 1, "line 1: the record is not valid JSON"),
     ("--jsonl --to csv", '{"a":1}\n{"b":1}\n', 1, "line 2: the first record had no key 'b'"),
     ("--jsonl --fields a", "[" * 2000 + "]" * 2000, 1, "nested"),
     ("--where '1>2 && 2<3'", "", 2, "repeat --where"),
@@ -136,6 +138,9 @@ FAULTS = [
     ("--where '1>2 and 2<3'", "", 2, "repeat --where"),
     ("--csv", "a,b\r1,2\r3,4\n5,6\n", 1, "some lines end in CR and others in LF"),
     ("--csv --fields a --where b=2", "a,b\n", 2, "an earlier step has no column 'b'"),
+    # What is wrong with the header comes before a bad record, also in one block with it.
+    ("--csv --where 'a>1' --fields c", "a,b\nx,1\n", 2, "no column 'c'"),
+    ("--csv --where 'b>0' --to records", "a,a,b\n1,2,3\n4,5,x\n", 2, "several columns are named 'a'"),
     ("--where 1", "", 2, "FIELD OP VALUE"),
     ("--where '1-2=x'", "a\n", 2, "more than one field"),
     ("--in 1 --count", "", 2, "--keep to --trim"),
