@@ -57,7 +57,7 @@ class CheckpointingSink final : public Sink {
           throw;
         }
       }
-      if (saves) owner_.save(std::move(*batch.snapshot));
+      if (saves) owner_.make_checkpoint(std::move(*batch.snapshot));
     }
 
    private:
@@ -73,7 +73,7 @@ class CheckpointingSink final : public Sink {
 
   // In the batch's turn, so no later one has entered the sink. The sync runs beside the workers,
   // but they wait if it falls a whole interval behind, which bounds what a crash can cost.
-  void save(Snapshot snapshot) {
+  void make_checkpoint(Snapshot snapshot) {
     const std::unique_lock earlier_writes_done(writing_);
     if (has_gap_) return;
     await_saver();

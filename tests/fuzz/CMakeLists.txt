@@ -1,0 +1,16 @@
+# Each .cpp file in this folder is one libFuzzer target, build/fuzz/tests/fuzz/NAME.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(fuzz_support OBJECT ${support_sources})
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC linemill PkgConfig::linemill_deps)
+target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
+
+add_custom_target(fuzzers)
+file(GLOB target_sources CONFIGURE_DEPENDS *.cpp)
+foreach(path IN LISTS target_sources)
+  cmake_path(GET path STEM name)
+  add_executable(fuzz_${name} ${path})
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
