@@ -23,7 +23,10 @@ Alphabet::Page Alphabet::ask(char32_t first) const {
       end = put_code(code, end);
     }
   }
-  const std::size_t width = (end - text) / kPageSize;
+  const std::size_t width = nfa_.bytes || first < 0x80 ? 1
+                            : first < 0x800            ? 2
+                            : first < 0x10000          ? 3
+                                                       : 4;
   Page page{};
   for (std::size_t atom = 0; atom < nfa_.atoms.size(); ++atom) {
     for (const std::string_view run : pcre::find_all(nfa_.atoms[atom], data_, {text, end})) {
