@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
   option(LINEMILL_BENCHMARKS "Build the benchmark programs" OFF)
   option(LINEMILL_FUZZERS "Build the libFuzzer targets, with clang" OFF)
+  option(LINEMILL_PRECOMPILE "Precompile common headers, which can hide a missing include" OFF)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
@@ -49,6 +50,14 @@ set_target_properties(linemill_command PROPERTIES OUTPUT_NAME linemill INSTALL_R
 target_link_libraries(linemill_command PRIVATE linemill_cli)
 # Not every compiler's default, and src/cli/cpu_targets.cpp relies on it.
 target_link_options(linemill_command PRIVATE LINKER:--as-needed)
+
+if(LINEMILL_PRECOMPILE)
+  foreach(target IN ITEMS linemill linemill_cli)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <condition_variable> <functional> <map> <memory> <optional> <span>
+      <thread> <vector> src/base/error.hpp include/linemill/encoding.hpp include/linemill/job.hpp)
+  endforeach()
+endif()
 
 if(LINEMILL_INSTALL)
   add_subdirectory(packaging)

@@ -14,7 +14,7 @@
 
 #include "cli/help.hpp"
 #include "cli/options.hpp"
-#include "steps/table.hpp"
+#include "steps/kinds.hpp"
 
 namespace linemill::cli {
 namespace {

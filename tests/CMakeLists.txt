@@ -8,6 +8,9 @@ target_compile_definitions(library_tests PRIVATE LINEMILL_TESTS_DIR="${CMAKE_CUR
 # Optimising assertions takes longer than running them.
 target_compile_options(library_tests PRIVATE -O0)
 target_link_libraries(library_tests PRIVATE linemill GTest::gtest_main)
+if(LINEMILL_PRECOMPILE)
+  target_precompile_headers(library_tests PRIVATE library/scratch.hpp <linemill/linemill.hpp>)
+endif()
 include(GoogleTest)
 gtest_discover_tests(library_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 

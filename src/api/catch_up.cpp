@@ -39,11 +39,6 @@ class CatchingUp final : public Sink {
 
 }  // namespace
 
-bool draws(const Step& step) {
-  return kind_of(step) != nullptr &&
-         kind_of(step)->needs == StepKind::Needs::their_number_if_seeded;
-}
-
 std::vector<std::string> states_at(Place place, Job job, const Control& control) {
   const bool counts = job.seed && std::ranges::any_of(job.steps, draws);
   if (!takes_columns_from_first_record(job)) {

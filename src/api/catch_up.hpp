@@ -4,9 +4,6 @@
 
 namespace linemill {
 
-// Whether the step draws random numbers.
-bool draws(const Step& step);
-
 // The states that a shard's stages have where its share begins.
 //
 // A seeded sample needs the number of the records before the share, and a conversion may need the

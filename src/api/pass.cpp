@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "engine/line_source.hpp"
-#include "engine/sinks.hpp"
+#include "engine/sinks/choice.hpp"
 #include "remote/reader_writer.hpp"
 #include "remote/remote_stages.hpp"
 #include "remote/supervisor.hpp"

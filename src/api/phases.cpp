@@ -2,11 +2,11 @@
 
 #include <linemill/log.hpp>
 
-#include "engine/in_place.hpp"
+#include "api/in_place.hpp"
 #include "engine/resume/checkpointing_sink.hpp"
 #include "engine/shards/shard_sink.hpp"
 #include "engine/shards/shard_source.hpp"
-#include "engine/sinks.hpp"
+#include "engine/sinks/choice.hpp"
 #include "os/scratch.hpp"
 
 namespace linemill {

@@ -1,9 +1,10 @@
 #include "api/resume.hpp"
 
+#include "api/in_place.hpp"
 #include "api/phases.hpp"
 #include "base/checksum.hpp"
-#include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
+#include "io/destination.hpp"
 #include "os/machine.hpp"
 
 namespace linemill {
@@ -70,8 +71,15 @@ class Edit {
       return os::status_of(os::folder_of(file.real_path)).value_or(os::Status{}).st_dev;
     };
     for (const EditedFile& file : files_) {
-      if (device_of(file) == device_of(files_.front())) continue;
-      fail_usage("{}: with --resume, the files to edit must be on one file system", file.path);
+      if (device_of(file) != device_of(files_.front())) {
+        fail_usage("{}: with --resume, the files to edit must be on one file system", file.path);
+      }
+      // As when a pattern of names has gained a file since the crash.
+      const std::string other = Checkpoint::folder_for(file.real_path);
+      if (&file != files_.data() && os::status_of(other)) {
+        fail("{}: an edit that began with {} is unfinished; run it again with the same files",
+             other, file.path);
+      }
     }
     return Checkpoint::folder_for(files_.front().real_path);
   }
@@ -135,15 +143,6 @@ class Edit {
   Stats stats_;
 };
 
-void require_file(const std::string& output) {
-  const std::string path = os::follow_links(output);
-  const auto status = os::status_of(path);
-  if (output.empty() || output == "-" || os::descriptor_named(path) ||
-      (status && !os::is_regular(*status))) {
-    fail_usage("--resume needs -o FILE, a regular file, since nothing else can be taken back");
-  }
-}
-
 }  // namespace
 
 void require_resumable(const Job& job) {
@@ -161,7 +160,9 @@ void require_resumable(const Job& job) {
       fail_usage("{}: --resume needs a file; a pipe cannot be read a second time", input.name);
     }
   }
-  require_file(job.output);
+  if (job.output.empty() || !names_plain_file(job.output)) {
+    fail_usage("--resume needs -o FILE, a regular file, since nothing else can be taken back");
+  }
 }
 
 void warn_of_checkpoint(const Job& job, Stats& stats) {

@@ -1,13 +1,13 @@
 #include <linemill/linemill.hpp>
 #include <linemill/log.hpp>
 
+#include "api/in_place.hpp"
 #include "api/job_log.hpp"
 #include "api/pass.hpp"
 #include "api/resume.hpp"
 #include "api/shard.hpp"
 #include "api/side_files.hpp"
 #include "base/error.hpp"
-#include "engine/in_place.hpp"
 #include "engine/line_source.hpp"
 #include "engine/sinks/memory_sink.hpp"
 

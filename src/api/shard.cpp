@@ -58,6 +58,9 @@ Sequel sequel_of(const Job& job, std::span<const Step> shared, std::span<const S
   const auto& [bytes, fixed_strings, ignore_case, eol, to_eol] = job.text;
   Sequel sequel{{},     job.seed,          bytes,       fixed_strings, ignore_case, eol,
                 to_eol, input_format(job), job.comment, job.to,        job.rejects};
+  // The merge may run in another folder.
+  if (!job.rejects.empty() && job.rejects != "-")
+    sequel.rejects = std::filesystem::absolute(job.rejects);
   for (const Step& step : later) sequel.steps.push_back({step.name, step.arguments, step.list});
   if (job.seed) sequel.seed = seed_after(*job.seed, std::ranges::count_if(shared, draws));
   return sequel;

@@ -1,6 +1,10 @@
 #pragma once
 
+// Where the small header has fmt::format, it spares every file a second of compiling.
+#include <fmt/core.h>
+#if FMT_VERSION >= 110000
 #include <fmt/format.h>
+#endif
 
 #include <linemill/error.hpp>
 #include <string>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "steps/table.hpp"
+#include "steps/kinds.hpp"
 
 namespace linemill::cli {
 namespace {

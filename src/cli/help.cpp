@@ -6,7 +6,7 @@
 
 #include "cli/options.hpp"
 #include "simd/level.hpp"
-#include "steps/table.hpp"
+#include "steps/kinds.hpp"
 
 namespace linemill::cli {
 namespace {

@@ -8,6 +8,15 @@
 
 namespace linemill {
 
+// Runs `action` on another thread, while this one serves `control`. Throws what ended the runtime.
+void run_attended(Runtime& runtime, const Control& control, const std::function<void()>& action);
+
+void throw_if_cancelled(const Control& control);
+
+// Reports progress and calls `check` until `done` is set. Throws if the caller cancels.
+void serve_control(const Control& control, const os::Event& done,
+                   const std::function<void()>& check, const std::function<Progress()>& progress);
+
 // Stands for one thread that watches many short jobs at once. They then run on the threads that
 // start them, report no progress and measure no memory, all of which would take longer than their
 // work. Thread-safe.

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/attendant.hpp"
 #include "engine/course.hpp"
 #include "engine/rejects.hpp"
 #include "engine/runtime.hpp"
@@ -76,14 +77,5 @@ struct Pipeline {
 // another process, `assemble` included, happens on other threads, while this one serves `control`.
 Stats run_pipeline(Runtime& runtime, const Control& control,
                    const std::function<void(Pipeline&)>& assemble);
-
-// Runs `action` on another thread, while this one serves `control`. Throws what ended the runtime.
-void run_attended(Runtime& runtime, const Control& control, const std::function<void()>& action);
-
-void throw_if_cancelled(const Control& control);
-
-// Reports progress and calls `check` until `done` is set. Throws if the caller cancels.
-void serve_control(const Control& control, const os::Event& done,
-                   const std::function<void()>& check, const std::function<Progress()>& progress);
 
 }  // namespace linemill

@@ -134,7 +134,7 @@ class Workers {
       batch.ticket.clock.enter(Phase::steps);
       ++batch.ticket.piece;
       batch.recycle(runtime_.limits.oversize());
-      guarded(batch, [&] { worker.stages[giver]->resume(batch); });
+      guarded(batch, [&] { worker.stages[giver]->next_piece(batch); });
       transform(worker, giver + 1);
       deliver(worker);
     }

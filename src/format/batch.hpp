@@ -63,7 +63,8 @@ class Batch {
   void find_records(const Finder& find);
 
   // Ends the job with records that a step made up, such as a count, already in spare_text() and
-  // spare_stops(). Each has an ending of one byte. With `more`, the step's resume() is called next.
+  // spare_stops(). Each has an ending of one byte. With `more`, the step's next_piece() is called
+  // next.
   void assign_summary(std::size_t count, bool more = false);
 
   std::size_t size();

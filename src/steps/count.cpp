@@ -65,6 +65,7 @@ extern const StepKind kCount{"count",
                              make_count<false>,
                              StepKind::Scope::records,
                              StepKind::Needs::their_number,
+                             false,
                              &kInShard,
                              &kInMerge};
 

@@ -20,26 +20,26 @@ class Ranking {
     std::uint64_t count;
     std::uint64_t prefix;  // of the key, so that most comparisons need not look it up
     KeySet::Id id;
-    std::uint32_t shard;
+    std::uint32_t set;
   };
 
   Ranking(KnownKeys& known, Budget& budget) : known_(known), size_(known.size), entries_(budget) {
-    for (KnownKeys::Shard& shard : known.shards) shard.keys.drop_index();
+    for (KnownKeys::Set& set : known.sets) set.keys.drop_index();
     Entry* entry = entries_.reserve(size_);
-    for (std::uint32_t i = 0; i < KnownKeys::kShards; ++i) {
-      KnownKeys::Shard& shard = known.shards[i];
-      for (KeySet::Id id = 0; id < shard.keys.size(); ++id) {
+    for (std::uint32_t i = 0; i < KnownKeys::kSets; ++i) {
+      KnownKeys::Set& set = known.sets[i];
+      for (KeySet::Id id = 0; id < set.keys.size(); ++id) {
         std::uint64_t prefix = 0;
-        shard.keys.key(id).copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
-        *entry++ = {shard.counts[id], __builtin_bswap64(prefix), id, i};
+        set.keys.key(id).copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
+        *entry++ = {set.counts[id], __builtin_bswap64(prefix), id, i};
       }
-      shard.counts.release();
+      set.counts.release();
     }
   }
 
   std::size_t size() const { return size_; }
   std::string_view key(const Entry& entry) const {
-    return known_.shards[entry.shard].keys.key(entry.id);
+    return known_.sets[entry.set].keys.key(entry.id);
   }
 
   const Entry& unsorted(std::size_t index) const { return entries_[index]; }
@@ -145,11 +145,11 @@ class CountBy final : public TableStage {
     layout_ = std::move(batch.layout);
     if (!batch.ends_well() || !layout_) return;
     ranking_.emplace(*known_, context_.budget);
-    resume(batch);
+    next_piece(batch);
   }
 
   // A piece at a time, so that the rows never take as much memory as the keys.
-  void resume(Batch& batch) override {
+  void next_piece(Batch& batch) override {
     constexpr std::size_t kPieceBytes = 64 * 1024;
     Ranking& ranking = *ranking_;
     const std::size_t most = Ranking::kFirstPiece - written_ % Ranking::kFirstPiece;
@@ -220,6 +220,7 @@ extern const StepKind kCountBy{"count-by",
                                make_count_by<Role::whole>,
                                kOnFields,
                                kNeedsKeys,
+                               false,
                                &kInShard,
                                &kInMerge};
 

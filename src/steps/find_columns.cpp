@@ -1,5 +1,7 @@
 // The step before a conversion whose columns only the first record can tell.
 
+#include <set>
+
 #include "format/snapshot.hpp"
 #include "steps/stage.hpp"
 #include "table/conversion.hpp"
@@ -7,6 +9,11 @@
 
 namespace linemill {
 namespace {
+
+// A record tells each column once, though --fields may have asked for one twice.
+bool names_the_same(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  return a.size() < b.size() && std::set(a.begin(), a.end()) == std::set(b.begin(), b.end());
+}
 
 class ColumnFinder final : public Stage {
  public:
@@ -53,7 +60,7 @@ class ColumnFinder final : public Stage {
     const Lines lines = batch.lines();
     for (std::size_t i = 0; i < lines.count; ++i) {
       if (auto columns = row_format(layout).columns_of(layout, lines.content(i), *budget_)) {
-        return columns;
+        return names_the_same(*columns, layout.columns) ? layout.columns : columns;
       }
       batch.reject(i, why_no_columns(layout));
     }

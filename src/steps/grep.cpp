@@ -158,11 +158,26 @@ std::unique_ptr<Stage> make_grep_file(const Step& step, const StageContext& cont
 
 }  // namespace
 
-extern const StepKind kGrep{"grep", "RE", "keep the lines that match", make_grep<false>,
-                            StepKind::Scope::text_filter};
-extern const StepKind kGrepOut{"grep-out", "RE", "remove the lines that match", make_grep<true>,
-                               StepKind::Scope::text_filter};
-extern const StepKind kGrepFile{"grep-file", "FILE", "keep the lines that hold any line of FILE",
-                                make_grep_file, StepKind::Scope::text_filter};
+extern const StepKind kGrep{"grep",
+                            "RE",
+                            "keep the lines that match",
+                            make_grep<false>,
+                            StepKind::Scope::text_filter,
+                            StepKind::Needs::nothing,
+                            true};
+extern const StepKind kGrepOut{"grep-out",
+                               "RE",
+                               "remove the lines that match",
+                               make_grep<true>,
+                               StepKind::Scope::text_filter,
+                               StepKind::Needs::nothing,
+                               true};
+extern const StepKind kGrepFile{"grep-file",
+                                "FILE",
+                                "keep the lines that hold any line of FILE",
+                                make_grep_file,
+                                StepKind::Scope::text_filter,
+                                StepKind::Needs::nothing,
+                                true};
 
 }  // namespace linemill

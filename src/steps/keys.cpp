@@ -40,7 +40,7 @@ void BatchKeys::read(Batch& batch) {
   } else {
     keys_ = batch.lines();
   }
-  sort_by_shard();
+  sort_by_set();
 }
 
 void BatchKeys::pack_counted(std::string_view key, std::uint64_t count, char* out) {
@@ -57,25 +57,25 @@ void BatchKeys::read_counted(Batch& batch) {
   }
   keys_.ending_sizes = sizes;
   has_counts_ = true;
-  sort_by_shard();
+  sort_by_set();
 }
 
 std::uint64_t BatchKeys::count_of(std::size_t index) const {
   return linemill::decode<std::uint64_t>(keys_.ending(index).substr(0, kCountSize));
 }
 
-void BatchKeys::sort_by_shard() {
+void BatchKeys::sort_by_set() {
   KeySet::Hash* const hashes = hashes_.reserve(keys_.count);
-  std::size_t next[KnownKeys::kShards] = {};
+  std::size_t next[KnownKeys::kSets] = {};
   for (std::size_t i = 0; i < keys_.count; ++i) {
-    ++next[(hashes[i] = KeySet::hash(keys_.content(i))) % KnownKeys::kShards];
+    ++next[(hashes[i] = KeySet::hash(keys_.content(i))) % KnownKeys::kSets];
   }
-  std::inclusive_scan(std::begin(next), std::end(next), shard_stops_);
+  std::inclusive_scan(std::begin(next), std::end(next), set_stops_);
   std::exclusive_scan(std::begin(next), std::end(next), next, std::size_t{0});
   std::uint32_t* const indexes = indexes_.reserve(keys_.count);
   KeySet::Hash* const sorted = sorted_hashes_.reserve(keys_.count);
   for (std::size_t i = 0; i < keys_.count; ++i) {
-    const std::size_t at = next[hashes[i] % KnownKeys::kShards]++;
+    const std::size_t at = next[hashes[i] % KnownKeys::kSets]++;
     indexes[at] = i;
     sorted[at] = hashes[i];
   }
@@ -86,18 +86,18 @@ void BatchKeys::sort_by_shard() {
 void BatchKeys::insert_into(KnownKeys& known, Batch& batch, std::string_view step, bool counts) {
   std::size_t added = keys_.count;  // all before this index have been
   std::string cause;
-  for (std::size_t i = 0; i < KnownKeys::kShards; ++i) {
-    KnownKeys::Shard& shard = known.shards[i];
-    std::size_t at = i == 0 ? 0 : shard_stops_[i - 1];
-    const auto turn = shard.order.enter(batch.ticket);
+  for (std::size_t i = 0; i < KnownKeys::kSets; ++i) {
+    KnownKeys::Set& set = known.sets[i];
+    std::size_t at = i == 0 ? 0 : set_stops_[i - 1];
+    const auto turn = set.order.enter(batch.ticket);
     try {
-      insert_into(shard, at, shard_stops_[i], counts);
+      insert_into(set, at, set_stops_[i], counts);
     } catch (const Error& error) {
       added = std::min<std::size_t>(added, indexes_[at]);
       cause = error.what();
     }
     if (batch.stop() || !cause.empty()) known.gate.close_from(batch.ticket.sequence + 1);
-    if (i + 1 == KnownKeys::kShards) known.size += std::count(new_.data(), new_.data() + added, 1);
+    if (i + 1 == KnownKeys::kSets) known.size += std::count(new_.data(), new_.data() + added, 1);
   }
   if (cause.empty()) return;
   batch.stop_at({batch.place_of(added),
@@ -107,20 +107,19 @@ void BatchKeys::insert_into(KnownKeys& known, Batch& batch, std::string_view ste
 }
 
 // `at` is left at the key that could not be added, if any.
-void BatchKeys::insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_t end,
-                            bool counts) {
+void BatchKeys::insert_into(KnownKeys::Set& set, std::size_t& at, std::size_t end, bool counts) {
   const std::size_t first = at;
   const KeySet::Hash* const hashes = sorted_hashes_.data() + first;
-  shard.keys.for_each_prefetched({hashes, end - first}, [&](std::size_t i) {
+  set.keys.for_each_prefetched({hashes, end - first}, [&](std::size_t i) {
     const std::uint32_t index = indexes_[at = first + i];
-    const auto [id, is_new] = shard.keys.insert(keys_.content(index), hashes[i]);
+    const auto [id, is_new] = set.keys.insert(keys_.content(index), hashes[i]);
     new_[index] = is_new ? 1 : 0;
     ids_[at] = id;
-    if (counts && is_new) shard.counts.reserve(id + 1, id)[id] = 0;
+    if (counts && is_new) set.counts.reserve(id + 1, id)[id] = 0;
   });
   // In a loop of their own, these misses of the cache overlap.
   for (std::size_t i = first; counts && i < end; ++i) {
-    shard.counts[ids_[i]] += has_counts_ ? count_of(indexes_[i]) : 1;
+    set.counts[ids_[i]] += has_counts_ ? count_of(indexes_[i]) : 1;
   }
 }
 

@@ -13,10 +13,10 @@ namespace linemill {
 // The keys that a step has met, shared by its forks. They are spread over several sets by their
 // hash, and a batch takes its turn at one after another, so that as many workers can be at work.
 struct KnownKeys {
-  static constexpr std::size_t kShards = 8;
+  static constexpr std::size_t kSets = 8;
 
-  struct Shard {
-    explicit Shard(const StageContext& context)
+  struct Set {
+    explicit Set(const StageContext& context)
         : order(context.gate), keys(context.budget), counts(context.budget) {}
 
     Turnstile order;
@@ -25,12 +25,12 @@ struct KnownKeys {
   };
 
   explicit KnownKeys(const StageContext& context) : gate(context.gate) {
-    while (shards.size() < kShards) shards.emplace_back(context);
+    while (sets.size() < kSets) sets.emplace_back(context);
   }
 
   Gate& gate;
-  std::deque<Shard> shards;
-  std::size_t size = 0;  // changed in the last shard's turn
+  std::deque<Set> sets;
+  std::size_t size = 0;  // changed in the last set's turn
 };
 
 // One worker's keys for a batch: whole records, or the values of some fields. Keys of several
@@ -62,10 +62,10 @@ class BatchKeys {
 
  private:
   void read_fields(Batch& batch);
-  void sort_by_shard();
+  void sort_by_set();
   std::uint64_t count_of(std::size_t index) const;
   std::size_t append(std::size_t size, const Cell& cell);
-  void insert_into(KnownKeys::Shard& shard, std::size_t& at, std::size_t end, bool counts);
+  void insert_into(KnownKeys::Set& set, std::size_t& at, std::size_t end, bool counts);
 
   Budget& budget_;
   std::unique_ptr<RowReader> reader_;
@@ -79,8 +79,8 @@ class BatchKeys {
   Buffer<char> scratch_;
   Buffer<std::uint8_t> new_;
 
-  // In the order of their shards.
-  std::size_t shard_stops_[KnownKeys::kShards] = {};
+  // In the order of their sets.
+  std::size_t set_stops_[KnownKeys::kSets] = {};
   Buffer<std::uint32_t> indexes_;
   Buffer<KeySet::Hash> sorted_hashes_;
   Buffer<KeySet::Id> ids_;

@@ -23,16 +23,15 @@ void refuse_second_use(const Input& list, const Job& job) {
 
 std::string read_all(const Input& input, const std::string& encoding, const ReadContext& context) {
   Chunk chunk(context.budget);
-  const std::uint64_t bytes_read = context.bytes_read;
-  const OpenInput open = open_input(input, context, chunk, encoding);
+  // A list is no part of the job's progress.
+  std::atomic<std::uint64_t> uncounted = 0;
+  const OpenInput open = open_input(input, context.counting_in(uncounted), chunk, encoding);
   std::string text;
   for (;; open.reader->read(chunk)) {
     context.budget.charge(chunk.bytes.size());
     text += chunk.view();
     if (chunk.last) break;
   }
-  // A list is no part of the job's progress.
-  context.bytes_read = bytes_read;
   return text;
 }
 

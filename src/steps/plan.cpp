@@ -15,7 +15,6 @@ namespace linemill {
 
 extern const StepKind kFields;
 extern const StepKind kIn;
-extern const StepKind kSample;
 
 namespace {
 
@@ -83,7 +82,7 @@ std::vector<Step> planned_steps(const Job& job, const ReadContext& context) {
   const std::uint64_t seed = job.seed ? *job.seed : os::random_number();
   std::uint64_t samples = 0;
   for (Step& each : steps) {
-    if (each.name == kSample.name) each.seed = nth_random(seed, samples++);
+    if (draws(each)) each.seed = nth_random(seed, samples++);
   }
   plan_conversion(job, steps);
   if (job.text.to_eol != ToEol::unchanged) steps.push_back(step(std::string(kToEol.name)));

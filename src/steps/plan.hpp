@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "io/reader.hpp"
-#include "steps/table.hpp"
+#include "steps/kinds.hpp"
 
 // From a job as it was written to the steps that run.
 namespace linemill {

@@ -99,9 +99,19 @@ std::unique_ptr<Stage> make_with_text(const Step& step, const StageContext& cont
 
 }  // namespace
 
-extern const StepKind kReplace{"replace", "RE TEXT", "replace every match; $1 is its first group",
-                               make_with_text<Replace>, StepKind::Scope::text_rewrite};
-extern const StepKind kExtract{"extract", "RE TEXT", "write TEXT for each line's first match",
-                               make_with_text<Extract>, StepKind::Scope::text_rewrite};
+extern const StepKind kReplace{"replace",
+                               "RE TEXT",
+                               "replace every match; $1 is its first group",
+                               make_with_text<Replace>,
+                               StepKind::Scope::text_rewrite,
+                               StepKind::Needs::nothing,
+                               true};
+extern const StepKind kExtract{"extract",
+                               "RE TEXT",
+                               "write TEXT for each line's first match",
+                               make_with_text<Extract>,
+                               StepKind::Scope::text_rewrite,
+                               StepKind::Needs::nothing,
+                               true};
 
 }  // namespace linemill

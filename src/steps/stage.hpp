@@ -33,7 +33,7 @@ class Stage {
   // For a stage that gives its result in pieces: whether one is left, and the next, in an empty
   // batch.
   virtual bool has_more() const { return false; }
-  virtual void resume(Batch& /*batch*/) {}
+  virtual void next_piece(Batch& /*batch*/) {}
 };
 
 inline const std::string& take_first(std::span<const std::string>& states) {
@@ -68,6 +68,8 @@ struct StepKind {
   std::unique_ptr<Stage> (*make)(const Step& step, const StageContext& context);
   Scope scope = Scope::records;
   Needs needs = Needs::nothing;
+  // Whether setting it up can take longer than a small file does.
+  bool is_slow_to_make = false;
   // For a step whose result sums up all records: what a shard runs instead, and what adds up the
   // shards' results. Both take the step's arguments.
   const StepKind* in_shard = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/append.hpp"
 #include "base/error.hpp"
 #include "format/batch.hpp"
 #include "table/decimal.hpp"
@@ -70,9 +71,7 @@ void HeadReader::start_input(std::string_view name, bool has_mark, bool is_last)
 
 // Adds the chunk to the bytes held, and says whether they are worth another look.
 bool HeadReader::gather(const Chunk& chunk) {
-  const std::string_view bytes = chunk.view();
-  held_size_ +=
-      bytes.copy(held_.reserve(held_size_ + bytes.size(), held_size_) + held_size_, bytes.size());
+  append_to(held_, held_size_, chunk.view());
   const bool due =
       held_size_ >= next_attempt_ || chunk.last || (chunk.stalled && held_size_ < kMiB);
   if (due) next_attempt_ = held_size_ + held_size_ / 2;

@@ -71,7 +71,7 @@ def is_running(pid):
     return title(pid) != ""
 
 
-class Job:
+class Background:
     """A run whose standard input stays open until finish()."""
 
     def __init__(self, *arguments, silence_ms=None, prefix=(), **options):

@@ -12,7 +12,7 @@ from random import Random
 
 import pytest
 from frames import HELLO, frame, hello, receive_all
-from processes import Job, connect_to_shared_servers, is_running, proc, title
+from processes import Background, connect_to_shared_servers, is_running, proc, title
 from strategies import run_somehow
 from support import error, is_sanitized, names, output, read, run, wait_until, write
 
@@ -110,21 +110,21 @@ def test_a_line_longer_than_many_blocks(mode):
 
 
 def test_lines_come_out_while_the_input_stalls(mode):
-    with Job(*DROP, *mode) as job:
+    with Background(*DROP, *mode) as job:
         assert job.exchange(b"abc\n") == b"ac\n"
         assert job.exchange(b"def\n") == b"df\n"
         assert job.finish() == (0, b"", "")
 
 
 def test_head_ends_the_job_while_the_input_is_open(mode):
-    with Job(*DROP, "--head", 1, *mode) as job:
+    with Background(*DROP, "--head", 1, *mode) as job:
         job.send(b"abc\ndef\n")
         assert job.process.wait(60) == 0
         assert job.process.stdout.read() == b"ac\n"
 
 
 def test_a_closed_output_ends_the_job_quietly(mode):
-    with Job(*DROP, *mode) as job:
+    with Background(*DROP, *mode) as job:
         assert job.exchange(b"abc\n") == b"ac\n"
         job.process.stdout.close()
         assert job.process.wait(60) == -signal.SIGPIPE
@@ -174,7 +174,7 @@ def test_the_log_has_the_entries_of_every_process_in_order(layout):
 
 
 def test_ps_shows_each_role():
-    with Job(*DROP, "--processors", 2) as job, Job("--reader-writer") as pair:
+    with Background(*DROP, "--processors", 2) as job, Background("--reader-writer") as pair:
         assert job.exchange(b"abc\n") == pair.exchange(b"ac\n")
         job.await_children("processor", 2)
         assert sorted(map(title, job.children())) == ["linemill io", *["linemill processor"] * 2]
@@ -184,7 +184,7 @@ def test_ps_shows_each_role():
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
 def test_a_processor_is_replaced_in_the_middle_of_its_blocks(blow):
     data = numbers(200_000)
-    with Job(*DROP, "--processors", 2, "--block-size", "4K", "-o", "out", silence_ms=1000) as job:
+    with Background(*DROP, "--processors", 2, "--block-size", "4K", "-o", "out", silence_ms=1000) as job:
         job.send(data[: len(data) // 2])
         victims = job.await_children("processor", 2)
         for victim in victims:
@@ -195,7 +195,7 @@ def test_a_processor_is_replaced_in_the_middle_of_its_blocks(blow):
 
 
 def test_a_stalled_input_or_a_suspended_job_is_no_silence():
-    with Job(*DROP, "--processors", 1, silence_ms=1000, start_new_session=True) as job:
+    with Background(*DROP, "--processors", 1, silence_ms=1000, start_new_session=True) as job:
         assert job.exchange(b"abc\n") == b"ac\n"
         processors = job.children("processor")
         os.kill(processors[0], signal.SIGSTOP)
@@ -212,7 +212,7 @@ def test_a_stalled_input_or_a_suspended_job_is_no_silence():
 def test_a_processor_that_keeps_dying_fails_the_job():
     write("out", b"old\n")
     killed = []
-    with Job(*DROP, "--processors", 1, "-o", "out") as job:
+    with Background(*DROP, "--processors", 1, "-o", "out") as job:
         job.send(b"abc\n")
         while found := job.await_children("processor", besides=killed):
             os.kill(found[0], signal.SIGKILL)
@@ -224,7 +224,7 @@ def test_a_processor_that_keeps_dying_fails_the_job():
 
 
 def test_a_job_goes_on_without_a_processor_that_was_given_up():
-    with Job(*DROP, "--processors", 2, "--block-size", 64, silence_ms=2000) as job:
+    with Background(*DROP, "--processors", 2, "--block-size", 64, silence_ms=2000) as job:
         seen = job.await_children("processor", 2)
         victim = seen[0]
         for _ in range(5):
@@ -246,7 +246,7 @@ def test_a_job_goes_on_without_a_processor_that_was_given_up():
 )
 def test_nothing_is_published_if_the_process_that_reads_dies(name, role, blow, message):
     write("out", b"old\n")
-    with Job(*DROP, *FORKING[name], "-o", "out") as job:
+    with Background(*DROP, *FORKING[name], "-o", "out") as job:
         job.send(numbers(400_000))
         [victim] = job.await_children(role)
         os.kill(victim, blow)
@@ -256,7 +256,7 @@ def test_nothing_is_published_if_the_process_that_reads_dies(name, role, blow, m
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM])
 def test_no_process_outlives_the_main_one(layout, blow):
-    with Job(*DROP, *layout, "-o", "out") as job:
+    with Background(*DROP, *layout, "-o", "out") as job:
         job.send(numbers(400_000))
         children = job.children()
         job.process.send_signal(blow)
@@ -276,7 +276,7 @@ def test_a_slow_consumer_holds_the_input_back(mode):
         while sent < 2**28 and job.process.stdin.write(piece):
             sent += len(piece)
 
-    with Job(*DROP, *mode, "--threads", 2, "--block-size", "64K") as job:
+    with Background(*DROP, *mode, "--threads", 2, "--block-size", "64K") as job:
         feeder = threading.Thread(target=lambda: pytest.raises(BrokenPipeError, feed))
         feeder.start()
         wait_until(lambda: sent > 0)
@@ -287,7 +287,7 @@ def test_a_slow_consumer_holds_the_input_back(mode):
 
 
 def test_a_stranger_cannot_use_a_processor():
-    with Job(*DROP, "--processors", 1) as job:
+    with Background(*DROP, "--processors", 1) as job:
         assert job.exchange(b"abc\n") == b"ac\n"
         [processor] = job.children("processor")
         listening = subprocess.run(["ss", "-Hltnp"], capture_output=True, text=True, check=True).stdout

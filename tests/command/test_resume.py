@@ -112,6 +112,8 @@ def test_an_edit_that_stops_says_which_files_are_done_and_notices_if_they_change
     job = ["--drop", "1", "--in-place", "--resume", write("a.csv", b"abc\n"), write("b", b"abc\n\xff\n")]
     for options in ([], ["--bytes"]):
         assert "the files up to a.csv are edited already" in error(*job, *options)
+    assert "began with a.csv is unfinished" in error(write("0", b""), *job)
+    os.remove("0")
     write("b", b"abc\n")
     output(*job)
     assert (names(), read("a.csv"), read("b")) == (["a.csv", "b"], b"bc\n", b"bc\n")

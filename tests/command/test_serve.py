@@ -11,7 +11,7 @@ import threading
 
 import pytest
 from frames import HELLO, frame, hello, receive_all
-from processes import Job, Server, connect_to
+from processes import Background, Server, connect_to
 from support import error, names, output, read, wait_until, write
 
 DROP = ["--drop", "2of3"]
@@ -104,7 +104,7 @@ def test_strangers_are_refused_while_clients_are_served():
 
 def test_several_clients_have_jobs_of_their_own():
     with Server("--threads", "1") as server, contextlib.ExitStack() as stack:
-        jobs = [stack.enter_context(Job("--keep", i + 1, *connect_to(server))) for i in range(4)]
+        jobs = [stack.enter_context(Background("--keep", i + 1, *connect_to(server))) for i in range(4)]
         for line in (b"abcd\n", b"efgh\n"):
             assert [job.exchange(line) for job in jobs] == [line[i : i + 1] + b"\n" for i in range(4)]
         jobs[0].process.kill()
@@ -150,14 +150,14 @@ def test_a_server_that_keeps_dropping_its_connections_is_given_up():
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
 def test_the_other_servers_take_over(blow):
     with Server() as victim, Server() as survivor:
-        with Job(*DROP, *connect_to(victim, survivor), "--block-size", "4K", silence_ms=1000) as job:
+        with Background(*DROP, *connect_to(victim, survivor), "--block-size", "4K", silence_ms=1000) as job:
             assert job.exchange(b"abc\n") == b"ac\n"
             victim.process.send_signal(blow)
             assert job.finish(LINES) == (0, output(*DROP, stdin=LINES), "")
 
 
 def test_a_server_may_be_restarted_during_a_job():
-    with Server() as first, Job(*DROP, *connect_to(first)) as job:
+    with Server() as first, Background(*DROP, *connect_to(first)) as job:
         assert job.exchange(b"abc\n") == b"ac\n"
         first.stop()
         job.send(b"def\n")

@@ -48,7 +48,7 @@ def test_merged_shards_equal_one_run(seed):
     assert (last.returncode, take_files()) == (single.returncode, expected), (arguments, writing, last.stderr)
     # What only the merge does, it reports by the shard's lines.
     if b"d/shard-" not in last.stderr and not (single.returncode == 0 and b"commas" in single.stderr):
-        assert last.stderr == single.stderr, (arguments, writing)
+        assert last.stderr.replace(os.getcwdb() + b"/", b"") == single.stderr, (arguments, writing)
 
 
 @pytest.mark.parametrize("comment", [[], ["--comment", "#"]])
@@ -101,7 +101,7 @@ def test_a_shard_reads_its_share_and_compressed_files_go_to_one_each():
 
 def test_the_output_s_name_converts_in_the_merge():
     write("t.jsonl", b"".join(b'{"a":%d,"b":{"c":"x,y"}}\n' % number for number in range(50)))
-    for steps in ([], ["--fields", "b.c,a"], ["--grep", "never", "--fields", "a"], ["--count-by", "b.c"]):
+    for steps in ([], ["--fields", "b.c,a,a"], ["--grep", "never", "--fields", "a"], ["--count-by", "b.c"]):
         output(*steps, "t.jsonl", "-o", "expected.csv")
         shard_all(3, *steps, "t.jsonl")
         output("merge", "d", "-o", "merged.csv")
@@ -185,6 +185,9 @@ def test_rejects_stay_private_and_a_key_is_missed_only_if_no_shard_had_it():
         b"linemill: 1 bad record is in other",
     ]
     assert json.loads(read("other"))["line"] == 21
+    os.mkdir("elsewhere")
+    run("merge", "../d", cwd="elsewhere")
+    assert (names("elsewhere"), read("bad")) == ([], read("other"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-# Each .cpp file in this folder is one libFuzzer target, build/fuzz/tests/fuzz/NAME.
+# Each .cpp file in this folder is one libFuzzer target, build/asan/tests/fuzz/NAME.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(fuzz_support OBJECT ${support_sources})
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)

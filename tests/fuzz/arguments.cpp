@@ -7,8 +7,8 @@
 
 #include "base/characters.hpp"
 #include "base/numbers.hpp"
+#include "steps/kinds.hpp"
 #include "steps/search/program.hpp"
-#include "steps/table.hpp"
 #include "support/jobs.hpp"
 #include "table/decimal.hpp"
 

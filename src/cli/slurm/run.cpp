@@ -7,11 +7,11 @@
 #include <linemill/log.hpp>
 #include <thread>
 
+#include "api/in_place.hpp"
 #include "api/job_log.hpp"
 #include "api/pass.hpp"
 #include "cli/slurm/folder.hpp"
 #include "cli/slurm/queue.hpp"
-#include "engine/in_place.hpp"
 #include "engine/shards/shard_folder.hpp"
 
 namespace linemill::cli::slurm {

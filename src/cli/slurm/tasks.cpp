@@ -11,7 +11,7 @@
 #include "engine/line_source.hpp"
 #include "engine/resume/checkpoint.hpp"
 #include "engine/shards/shard_folder.hpp"
-#include "engine/sinks.hpp"
+#include "engine/sinks/choice.hpp"
 #include "io/destination.hpp"
 #include "io/input.hpp"
 #include "os/paths.hpp"

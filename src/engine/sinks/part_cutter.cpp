@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/append.hpp"
 #include "format/record_packer.hpp"
 #include "format/record_schema.hpp"
 
@@ -40,9 +41,7 @@ void PartCutter::cut(Batch& batch, Cuts& cuts) {
 }
 
 void PartCutter::hold(std::string_view text) {
-  if (text.empty()) return;
-  held_size_ +=
-      text.copy(held_.reserve(held_size_ + text.size(), held_size_) + held_size_, text.size());
+  if (!text.empty()) append_to(held_, held_size_, text);
 }
 
 void PartCutter::release_held(Cuts& cuts) {

@@ -1,4 +1,4 @@
-#include "steps/table.hpp"
+#include "steps/kinds.hpp"
 
 #include <algorithm>
 
@@ -70,6 +70,11 @@ std::span<const StepKind* const> step_kinds() {
 
 const StepKind* kind_of(const Step& step) {
   return step.own_filter || step.own_rewrite || step.is_served ? nullptr : &kind_named(step.name);
+}
+
+bool draws(const Step& step) {
+  return kind_of(step) != nullptr &&
+         kind_of(step)->needs == StepKind::Needs::their_number_if_seeded;
 }
 
 std::string as_written(const Step& step) {

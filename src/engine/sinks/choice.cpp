@@ -1,4 +1,4 @@
-#include "engine/sinks.hpp"
+#include "engine/sinks/choice.hpp"
 
 #include "base/error.hpp"
 #include "engine/sinks/file_sink.hpp"

@@ -1,4 +1,4 @@
-#include "engine/in_place.hpp"
+#include "api/in_place.hpp"
 
 #include <algorithm>
 #include <map>
@@ -34,11 +34,6 @@ void check_options(const Job& job) {
     fail_usage("--in-place runs a job for each FILE, so with --rejects it takes only one");
   }
   check_encoding(job.encoding);
-}
-
-bool has_pattern(const Step& step) {
-  constexpr std::string_view kNames[] = {"grep", "grep-out", "replace", "extract"};
-  return kind_of(step) != nullptr && std::ranges::count(kNames, step.name) > 0;
 }
 
 bool lacked_memory(const std::exception_ptr& failure) {
@@ -94,10 +89,6 @@ class Editor {
   // A wrong step is reported once, and a step's FILE is read once: it may be a pipe, or be edited.
   void prepare_steps() {
     read_lists(model_.steps, model_, preparing_.read_context());
-    for (Step& step : model_.steps) {
-      // Indexing a long list takes far longer than editing a small file, and depends on no input.
-      if (step.name == "grep-file") step.prepared = make_stage(step, preparing_.stage_context());
-    }
     for (const Step& step : planned_steps(model_, preparing_.read_context())) {
       make_stage(step, preparing_.stage_context());
     }
@@ -118,15 +109,17 @@ class Editor {
 
   void edit_small_files() {
     const std::size_t lanes = lane_count();
-    if (lanes <= 1) return edit(small_, next_small_, model_);
     Job share = model_;
+    for (Step& step : share.steps) {
+      const StepKind* const kind = kind_of(step);
+      if (small_.size() < 2 || kind == nullptr || !kind->is_slow_to_make) continue;
+      step.prepared = kind->make(step, preparing_.stage_context());
+    }
+    if (lanes <= 1) return edit(small_, next_small_, share);
     share.threads = 1;
     share.memory = limits_.memory / lanes;
     // Larger buffers would be mapped and unmapped for each file, which interrupts every core.
     if (share.block_size == 0) share.block_size = 32 * kKiB;
-    for (Step& step : share.steps) {
-      if (has_pattern(step)) step.prepared = kind_of(step)->make(step, preparing_.stage_context());
-    }
     std::vector<std::jthread> threads;
     threads.reserve(lanes);
     for (std::size_t i = 0; i < lanes; ++i) {

@@ -22,6 +22,9 @@ using Stages = std::vector<std::unique_ptr<Stage>>;
 // Null for a program's own step, and for one that a server has. Throws if there is no such step.
 const StepKind* kind_of(const Step& step);
 
+// Whether it draws random numbers.
+bool draws(const Step& step);
+
 // For messages: "--grep 'a'".
 std::string as_written(const Step& step);
 
