@@ -61,5 +61,7 @@ def test_a_job_outlasts_a_short_cut():
 
 def test_a_bare_port_cannot_be_reached_from_another_host():
     with Network() as net, Server(prefix=net.on_server) as server:
-        with Background("--connect", f"{SERVER}:{server.port}", "--key-file", "key", prefix=net.on_client) as job:
+        with Background(
+            "--connect", f"{SERVER}:{server.port}", "--key-file", "key", prefix=net.on_client
+        ) as job:
             assert "Connection refused" in job.await_failure()

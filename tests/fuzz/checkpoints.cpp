@@ -86,11 +86,11 @@ Case make_case(const std::string& input, std::vector<Step> steps, const std::str
   Job& job = made.job;
   job.output = "out/" + output;
   job.split_by = split_by;
-  job.split_lines = split_by.empty() && output.starts_with("p{}") ? 3 : 0;
+  job.split_lines = split_by.empty() && output.starts_with("p{}") ? 20 : 0;
   job.rejects = "out/bad";
   job.threads = 1;
   job.memory = 16 << 20;
-  job.block_size = 64;
+  job.block_size = 128;
   Job first = job;
   first.inputs = {input};
   first.steps = std::move(steps);
@@ -125,9 +125,9 @@ const std::vector<Case>& cases() {
   static const std::vector<Case> all = [] {
     std::string csv = "k,n,v\n";
     std::string json;
-    for (int i = 0; i < 24; ++i) {
+    for (int i = 0; i < 50; ++i) {
       const std::string n = i == 3 ? "x" : std::to_string(i);
-      const std::string v(i == 22 ? 80 : 1, 'v');
+      const std::string v(i == 48 ? 80 : 1, 'v');
       csv += fmt::format("{},{},\"{}\n\"\n{}", i % 2, n, v, i == 5 ? ",,\n" : "");
       json += fmt::format(R"({{"k":{},"n":"{}","v":"{}"}}{})", i % 2, n, v, '\n');
     }
