@@ -19,6 +19,7 @@ class Carry {
       : oversize_(oversize), bytes_(budget), oversize_order_(gate) {}
 
   std::size_t size() const { return size_; }
+  std::string_view view() const { return {bytes_.data(), size_}; }
 
   // For a chunk in which it does not end.
   void extend(std::string_view bytes, Ticket& ticket);

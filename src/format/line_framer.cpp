@@ -19,23 +19,24 @@ void LineFramer::start_input() {
   saw_ending_ = saw_cr_ = false;
 }
 
-Turnstile::Turn LineFramer::frame(Chunk& chunk, std::size_t whole, bool takes_all, bool in_quotes,
-                                  Batch& batch) {
+Turnstile::Turn LineFramer::frame(Chunk& chunk, std::size_t whole, bool takes_all, Batch& batch) {
   const std::string_view bytes = chunk.view();
   if (whole > 0 || takes_all) {
     Turnstile::Turn oversize = carry_.complete(chunk, takes_all ? bytes.size() : whole, batch);
-    if (chunk.last && seems_cr_ended()) batch.stop_at({0, std::string(kCrEndings), {}});
+    if (chunk.last && seems_cr_ended() && batch.original().size() <= max_line_) {
+      batch.stop_at({0, std::string(kCrEndings), {}});
+    }
     return oversize;
   }
-  // One byte of grace, for a CR that may turn out to be part of the ending.
-  if (carry_.size() + bytes.size() > max_line_ + 1) {
-    const std::string reason =
-        too_long() + (in_quotes ? ", unless a quote in it never closes" : "");
-    batch.stop_at({0, seems_cr_ended() ? std::string(kCrEndings) : reason, {}});
-  } else {
-    carry_.extend(bytes, batch.ticket);
-  }
+  const std::size_t room = longest_carry() + 1 - std::min(carry_.size(), longest_carry() + 1);
+  carry_.extend(bytes.substr(0, room), batch.ticket);
+  refuse_long_carry(batch, 0);
   return {nullptr, {}};
+}
+
+void LineFramer::refuse_long_carry(Batch& batch, std::uint32_t place) const {
+  if (carry_.size() > longest_carry())
+    batch.stop_at({place, too_long(carry_.view(), batch.eol()), {}});
 }
 
 void LineFramer::watch_for_cr_endings(std::string_view bytes) {
@@ -63,12 +64,17 @@ void LineFramer::check_lengths(Batch& batch) const {
   const Lines lines = batch.lines();
   for (std::size_t i = 0; i < lines.count; ++i) {
     if (lines.content(i).size() > max_line_)
-      return batch.stop_at({batch.place_of(i), too_long(), {}});
+      return batch.stop_at({batch.place_of(i), too_long(lines.content(i), batch.eol()), {}});
   }
 }
 
-std::string LineFramer::too_long() const {
-  return fmt::format("the line is longer than {}; raise --max-line", format_size(max_line_));
+// Only the record's start is sure to have been read, so the message depends on that alone.
+std::string LineFramer::too_long(std::string_view record, char eol) const {
+  const auto has = [&](char byte) { return record.substr(0, max_line_).find(byte) != record.npos; };
+  return fmt::format("the line is longer than {}; raise --max-line{}", format_size(max_line_),
+                     has(eol)                   ? ", unless a quote in it never closes"
+                     : eol == '\n' && has('\r') ? ", or use --eol cr if its CRs end lines"
+                                                : "");
 }
 
 }  // namespace linemill

@@ -30,7 +30,9 @@ class LineFramer {
   // The chunk's first `whole` bytes end with a record; with `takes_all`, the rest is one too.
   // See Carry for the result.
   [[nodiscard]] Turnstile::Turn frame(Chunk& chunk, std::size_t whole, bool takes_all,
-                                      bool in_quotes, Batch& batch);
+                                      Batch& batch);
+  // Stops the batch at `place` if the unfinished record is too long already.
+  void refuse_long_carry(Batch& batch, std::uint32_t place) const;
 
   // How many bytes have been read but are not yet in a batch.
   std::size_t carried() const { return carry_.size(); }
@@ -41,7 +43,9 @@ class LineFramer {
  private:
   void watch_for_cr_endings(std::string_view bytes);
   bool seems_cr_ended() const { return saw_cr_ && !saw_ending_; }
-  std::string too_long() const;
+  std::string too_long(std::string_view record, char eol) const;
+  // One byte of grace, for a CR that may turn out to be part of the ending.
+  std::size_t longest_carry() const { return max_line_ + 1; }
 
   std::uint64_t skip_;
   std::uint64_t max_line_;

@@ -102,12 +102,13 @@ Turnstile::Turn RecordFramer::frame(Chunk& chunk, const Arrival& arrival, Batch&
   batch.framing = framing_;
   const std::size_t whole = whole_records(chunk, last_quote);
   const bool in_quotes = scanner_ && scanner_->is_in_quotes();
-  if (!chunk.last || !in_quotes) return lines_.frame(chunk, whole, chunk.last, in_quotes, batch);
+  if (!chunk.last || !in_quotes) return lines_.frame(chunk, whole, chunk.last, batch);
 
-  auto turn = lines_.frame(chunk, whole, false, in_quotes, batch);
+  auto turn = lines_.frame(chunk, whole, false, batch);
   std::uint32_t count = 0;
   for (OriginalRecords records(batch); !records.at_end(); records.skip_to(++count)) {
   }
+  lines_.refuse_long_carry(batch, count);
   batch.stop_at({count, "a quote opens in this record and never closes", {}});
   return turn;
 }

@@ -78,6 +78,11 @@ def io_modes():
     return ["read", "mmap"] if b"use --io read" in refusal else ["read", "mmap", "uring"]
 
 
+def seeds(usual):
+    """Fewer under the sanitizers, where each process takes long to start."""
+    return range(int(os.environ.get("LINEMILL_SEEDS", usual // 3 if is_sanitized() else usual)))
+
+
 @functools.cache
 def is_sanitized():
     return "-fsanitize" in (Path(os.environ["LINEMILL_BUILD"]) / "CMakeCache.txt").read_text()

@@ -16,7 +16,7 @@ from frames import crc32c
 from jobs import some_block_size, some_job, some_output, take_files
 from storage import gzip_member
 from strategies import MODES
-from support import DATA, TIMEOUT, error, names, output, read, run, wait_until, write
+from support import DATA, TIMEOUT, error, names, output, read, run, seeds, wait_until, write
 
 EVERY_BLOCK = {"LINEMILL_CHECKPOINT_MS": "0"}
 LINES = b"".join(b"%d\n" % number for number in range(1, 20001))
@@ -70,7 +70,7 @@ def some_way(random, job):
     return ["--resume", *way]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LINEMILL_SEEDS", 60))))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_a_job_that_is_killed_again_and_again_equals_one_run(seed):
     random = Random(seed)
     job = some_job(random, ordered=True)

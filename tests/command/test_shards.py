@@ -10,7 +10,7 @@ import pytest
 from jobs import some_block_size, some_job, some_output, take_files
 from storage import gzip_member
 from strategies import MODES
-from support import DATA, error, names, output, read, run, write
+from support import DATA, error, names, output, read, run, seeds, write
 
 LINES = b"".join(b"%d\n" % number for number in range(1, 3001))
 
@@ -26,7 +26,7 @@ def some_count(random, job):
     return [*count, *random.choice(later)]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LINEMILL_SEEDS", 120))))
+@pytest.mark.parametrize("seed", seeds(120))
 def test_merged_shards_equal_one_run(seed):
     random = Random(seed)
     job = some_job(random)
@@ -52,7 +52,7 @@ def test_merged_shards_equal_one_run(seed):
 
 
 @pytest.mark.parametrize("comment", [[], ["--comment", "#"]])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3)[:3])
 def test_a_cut_at_every_byte_of_a_csv_file_is_exact(seed, comment):
     random = Random(seed)
     cells = ['""', '"\n"', '","', '""""', 'a"b', '"\n""\n"', '"x"', '"\n#"', "y"]

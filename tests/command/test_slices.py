@@ -136,3 +136,17 @@ def test_a_wrong_list_is_named(text):
 )
 def test_cr_endings_are_named(options):
     assert "--eol cr" in error(*options, stdin=b"one\rtwo\rthree\rfour\r")
+
+
+@pytest.mark.parametrize(
+    "kind, text, hint",
+    [
+        ("--plain", b"one\rtwo three four\nfive\n", "--eol cr if its CRs end lines"),
+        ("--plain", b"one two three\rfour", "--max-line"),
+        ("--csv", b'a,b\n1,2\n3,"x\ny z z z z"\n', "never closes"),
+        ("--csv", b'a,b\n1,2\n3,"x y z z z z', "--max-line"),
+    ],
+)
+def test_the_message_for_a_long_line_does_not_depend_on_the_block_size(kind, text, hint):
+    [message] = {error(kind, "--max-line", 8, "--block-size", size, stdin=text) for size in (1, 5, 99)}
+    assert message.endswith(hint + "\n")
