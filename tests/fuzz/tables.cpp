@@ -203,6 +203,8 @@ const std::vector<std::vector<Step>>& step_lists() {
 void check_last_record_alone(const Job& job, std::string_view text, const Outcome& whole) {
   const std::size_t start = text.rfind("\n{");
   if (start == std::string_view::npos || !text.starts_with('{')) return;
+  // Alone, a line with a CR and no LF would be a file with CR endings.
+  if (text.find('\r', start) != std::string_view::npos) return;
   const Outcome alone = outcome_of(job, text.substr(start + 1));
   expect(!alone.error && whole.output.ends_with(alone.output), "a record is the same alone");
 }
