@@ -281,7 +281,9 @@ void check(Input& input) {
   check_typed_reader(file);
   if (!built.type) return;
   const Reading recovered = read(file, type, {.recover = true});
-  expect(strict.error.has_value() == (recovered.error || !recovered.losses.empty()),
+  const bool has_loss = recovered.error || !recovered.losses.empty();
+  // An end mark with a forged offset passes for one that has moved, and no record is lost by that.
+  expect(strict.error.has_value() == has_loss || (is_forged && !has_loss),
          "recovery reports a loss just where strict reading fails");
   expect(is_among(strict.records, recovered.records), "recovery finds no fewer records");
   if (!is_forged) {

@@ -154,7 +154,8 @@ void restore_stamps_of_edits(const Workplace& place, const std::string& path) {
   for (int i = 0; i < saved.front(); ++i) {
     const std::string& input = place.job.inputs[i];
     EXPECT_EQ(place.files().at(input), place.after.at(input));
-    stamps = digest(stamps + encode(Stamp::of(input)));
+    encode(Stamp::of(input), stamps);
+    stamps = digest(stamps);
   }
   saved.replace(saved.size() - stamps.size(), stamps.size(), stamps);
   std::ofstream(path, std::ios::binary) << Checkpoint::kSeal.close(state);
