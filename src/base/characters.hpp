@@ -26,6 +26,14 @@ constexpr bool is_digit(char byte) {
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+// Without the spaces, tabs and CRs at its ends.
+constexpr std::string_view trimmed(std::string_view text) {
+  const auto is_space = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 // For messages: the whole characters within the first `size` bytes, and "..." if there is more.
 inline std::string abridged(std::string_view text, std::size_t size) {
   if (text.size() <= size) return std::string(text);

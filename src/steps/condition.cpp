@@ -6,7 +6,6 @@
 
 #include "base/characters.hpp"
 #include "base/error.hpp"
-#include "table/selection.hpp"
 
 namespace linemill {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.hpp"
 #include "steps/keys.hpp"
 #include "steps/table_stage.hpp"
 #include "table/projection.hpp"
@@ -125,13 +126,17 @@ class CountBy final : public TableStage {
     keys_.use_fields(layout, selection);
     if (role_ == Role::in_shard) return std::nullopt;
     std::vector<std::string> columns = selection.names;
+    if (row_format(layout).has_paths() && std::ranges::count(columns, "count") > 0) {
+      fail_usage("the key 'count' would hide the count in JSON; convert it with --to csv first");
+    }
     if (!columns.empty()) columns.emplace_back("count");
     const char eol = ending_byte(context_.text.eol);
     Layout counted =
         made_up_layout(layout, layout.format, std::move(columns), eol, context_.budget);
     row_format(layout).set_counted_types(counted, layout, selection);
     counted.input_name = "the result of --count-by";
-    writer_ = row_format(counted).writer(counted, {.eol = eol}, context_.budget);
+    writer_ =
+        row_format(counted).writer(counted, {.namesakes_agree = true, .eol = eol}, context_.budget);
     return counted;
   }
 

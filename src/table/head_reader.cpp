@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/append.hpp"
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "format/batch.hpp"
 #include "table/decimal.hpp"

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "simd/utf8.hpp"
 #include "table/escapes.hpp"
@@ -67,7 +68,7 @@ class JsonWriter final : public RowWriter {
       const std::string name = by_position ? std::to_string(i + 1) : columns[i];
       if (!simd::is_utf8(name))
         fail("JSON needs UTF-8, and the header is not; name its --encoding");
-      if (!taken.insert(name).second && style_.remainder) {
+      if (!taken.insert(name).second && !style_.namesakes_agree) {
         fail_usage("several columns are named '{}', and JSON would keep one; choose with --fields",
                    name);
       }

@@ -1,5 +1,7 @@
 #include "table/projection.hpp"
 
+#include <unordered_map>
+
 #include "format/asides.hpp"
 
 namespace linemill {
@@ -27,6 +29,16 @@ class NamesReader final : public RowReader {
 void rewrite_header(Aside& header, RowReader& reader, RowWriter& writer, Budget& budget) {
   Batch scratch(budget, Eol::lf);
   rewrite_rows({&header, 1}, scratch, [&](Batch& batch) { writer.write(batch, reader); });
+}
+
+// Whether every name that the selection repeats stands for one column each time.
+bool namesakes_agree(const Selection& selection) {
+  const std::vector<std::uint32_t> indexes = selection.indexes_for(selection.least_width);
+  std::unordered_map<std::string_view, std::uint32_t> first;
+  for (std::size_t i = 0; i < std::min(indexes.size(), selection.names.size()); ++i) {
+    if (first.emplace(selection.names[i], indexes[i]).first->second != indexes[i]) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -70,7 +82,11 @@ Projection::Projection(const Layout& from, const Selection& selection, std::opti
   layout_ = made_up_layout(unseparated, *to, selection.names, eol, budget);
   layout_.mark = from.mark && *to == from.format;
   writer_ = row_format(layout_).writer(
-      layout_, {.remainder = selection.invert, .from_text = row_format(from).is_text(), .eol = eol},
+      layout_,
+      {.remainder = selection.invert,
+       .namesakes_agree = !selection.invert && namesakes_agree(selection),
+       .from_text = row_format(from).is_text(),
+       .eol = eol},
       budget);
 }
 
@@ -88,9 +104,12 @@ void Projection::keep_format(const Layout& from, const Selection& selection, Bud
   const bool gains_separator =
       from.format == Format::csv && from.separator.empty() && selection.indexes_for(1).size() > 1;
   if (gains_separator) layout_.separator = ",";
-  writer_ = row_format(layout_).writer(
-      layout_, {.verbatim = !gains_separator, .remainder = selection.invert, .keep_endings = true},
-      budget);
+  writer_ = row_format(layout_).writer(layout_,
+                                       {.verbatim = !gains_separator,
+                                        .remainder = selection.invert,
+                                        .namesakes_agree = true,
+                                        .keep_endings = true},
+                                       budget);
   if (layout_.has_header()) rewrite_header(layout_.top.back(), *reader_, *writer_, budget);
 }
 

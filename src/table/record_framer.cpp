@@ -1,5 +1,6 @@
 #include "table/record_framer.hpp"
 
+#include "base/characters.hpp"
 #include "format/asides.hpp"
 #include "format/original_records.hpp"
 #include "simd/fields.hpp"

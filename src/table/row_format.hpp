@@ -66,6 +66,8 @@ class RowWriter {
     bool verbatim = false;
     // They come from a selection with `invert`.
     bool remainder = false;
+    // Columns of one name hold the same field, so a reader that keeps only one loses nothing.
+    bool namesakes_agree = false;
     // The rows keep their own endings; otherwise all get `eol`.
     bool keep_endings = false;
     // The cells are cut from text at ASCII bytes, so they are UTF-8 if the batch is.

@@ -107,13 +107,6 @@ void pin_to_header(Selection& selection, const Layout& layout) {
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_space = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 Selection Selection::all(const Layout& layout) {
   Selection selection;
   selection.is_all = true;

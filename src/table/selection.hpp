@@ -57,6 +57,4 @@ class FieldList {
   bool one_ = false;
 };
 
-std::string_view trimmed(std::string_view text);
-
 }  // namespace linemill

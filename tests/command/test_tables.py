@@ -100,6 +100,7 @@ EXAMPLES = [
         '{"k":1}\n{"k":"1"}\n{}\n{"k":null}\n',
         '{"k":null,"count":2}\n{"k":"1","count":1}\n{"k":1,"count":1}\n',
     ),
+    ("--csv --fields 2,2,b --to jsonl", "a,a,b\n1,2,3\n", '{"a":"2","a":"2","b":"3"}\n'),
     ("--jsonl --number", '{"a":1}\n\n{ }\n', '{"n":1,"a":1}\n{"n":2 }\n'),
     ("--jsonl --count --to csv", "{}\n \n{}\n", "2\n"),
 ]
@@ -124,6 +125,8 @@ FAULTS = [
     ("--csv --fields sum", "From,To\nx,y\ntown,sum\n", 2, "--skip 2"),
     ("--csv --drop-fields pw", "id,pw,x,pw\n", 2, "columns 2 and 4"),
     ("--csv --to jsonl", "a,a\n1,2\n", 2, "several columns are named 'a'"),
+    ("--csv --fields 1,2 --to jsonl", "a,a\n1,2\n", 2, "several columns are named 'a'"),
+    ("--jsonl --count-by count", '{"count":"x"}\n', 2, "would hide the count"),
     ("--csv --fields 1", "2,1\n", 2, "both a position and a column's name"),
     ("--fields name", "a\n", 2, "no header"),
     ("--csv", "a,b;c\nd,e;f\n", 1, "may be ',' or ';'; name it with -d"),
