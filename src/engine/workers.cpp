@@ -92,6 +92,7 @@ class Workers {
     if (threads_.size() + 1 == pipeline_.workers.value_or(runtime_.limits.threads)) return;
     threads_.reserve(threads_.size() + 1);
     threads_.push_back(os::start_thread([this] { work(); }));
+    os::move_to_another_cpu(threads_.back());
   }
 
   template <class Action>

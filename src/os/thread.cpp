@@ -1,5 +1,8 @@
 #include "os/thread.hpp"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <csignal>
 #include <system_error>
 
@@ -26,6 +29,16 @@ std::thread start_thread(std::function<void()> body) {
   } catch (const std::system_error& error) {
     fail("cannot start a thread: {}; lower --threads", error.code().message());
   }
+}
+
+void move_to_another_cpu(std::thread& thread) noexcept {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) != 0) return;
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
 }
 
 void without_sigpipe(const std::function<void()>& write) {

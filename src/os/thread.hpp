@@ -9,6 +9,10 @@ namespace linemill::os {
 // its writes report a closed pipe or a file size limit as errors instead of killing the process.
 std::thread start_thread(std::function<void()> body);
 
+// Moves a new thread off the caller's CPU, if it is there, and leaves it free to run anywhere. A
+// scheduler that saves power can take 10 ms to do so, which is all of a job of 100 MB.
+void move_to_another_cpu(std::thread& thread) noexcept;
+
 // Runs `write` on the caller's thread, where a closed pipe then is an Error and no SIGPIPE.
 void without_sigpipe(const std::function<void()>& write);
 
