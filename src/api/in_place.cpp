@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "engine/attendant.hpp"
 #include "engine/pipeline.hpp"
+#include "engine/resume/checkpoint.hpp"
 #include "io/atomic_file.hpp"
 #include "io/input.hpp"
 #include "os/machine.hpp"
@@ -36,6 +37,17 @@ void check_options(const Job& job) {
   check_encoding(job.encoding);
 }
 
+// The files that a run with --resume has finished would be edited a second time.
+void require_no_checkpoint(const EditedFile& file) {
+  const std::string folder = Checkpoint::folder_for(file.real_path);
+  if (!os::status_of(folder)) return;
+  fail(
+      "{}: a run with --resume is unfinished, and may have edited some files; finish it, or remove "
+      "this folder",
+      folder);
+}
+
+// Every message names the option that mends it, whichever layer has worded it.
 bool lacked_memory(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
@@ -55,6 +67,7 @@ class Editor {
         preparing_(job.text, limits_),
         model_(job) {
     for (const EditedFile& target : targets_) {
+      require_no_checkpoint(target);
       bytes_total_ += target.size;
       const bool small = target.size <= kSmallFile;
       (small ? small_ : large_).push_back(&target);

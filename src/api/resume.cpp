@@ -52,11 +52,10 @@ class Edit {
     } catch (const Error& error) {
       give_up();
       if (done_.count == 0) throw;
-      throw Error(
-          fmt::format(
-              "{}; the files up to {} are edited already, so leave them out of any other command",
-              error.what(), done_.last),
-          error.kind());
+      throw Error(fmt::format("{}; note that the files up to {} were edited: for any other "
+                              "command, remove {} and leave them out",
+                              error.what(), done_.last, outer_.folder()),
+                  error.kind());
     } catch (...) {
       give_up();
       throw;

@@ -111,7 +111,8 @@ def test_no_file_is_edited_twice(seed):
 def test_an_edit_that_stops_says_which_files_are_done_and_notices_if_they_change():
     job = ["--drop", "1", "--in-place", "--resume", write("a.csv", b"abc\n"), write("b", b"abc\n\xff\n")]
     for options in ([], ["--bytes"]):
-        assert "the files up to a.csv are edited already" in error(*job, *options)
+        assert "the files up to a.csv were edited" in error(*job, *options)
+    assert "a run with --resume is unfinished" in error("--drop", "1", "--in-place", "b", "a.csv")
     assert "began with a.csv is unfinished" in error(write("0", b""), *job)
     os.remove("0")
     write("b", b"abc\n")
