@@ -36,6 +36,7 @@ class Resumption {
           pass_.job.in_place && state.phase == publishing && staged_names().empty();
       if (!has_replaced_input) checkpoint_.require_same(inputs_);
       has_published_rejects_ = state.phase == publishing && !pass_.course.stores_batches;
+      stats_.rejected = state.snapshot.account.value_or(Account{}).rejected;
       if (state.phase == working) work(state.snapshot);
       if (checkpoint_.load().phase == stored) write_stored_batches();
       publish(checkpoint_.load().obsolete);

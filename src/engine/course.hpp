@@ -14,7 +14,7 @@ struct Course {
   Snapshot start;
   // Where it ends. The last batch then carries a snapshot.
   std::optional<Place> end;
-  // How often another batch does.
+  // How often another batch does. If set, so does the one that ends the job well.
   std::optional<std::chrono::milliseconds> snapshot_interval;
   // Whether the batches are stored for a later run to finish, with their rejects and with the rows
   // that are no records still set aside.

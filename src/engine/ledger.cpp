@@ -40,6 +40,9 @@ void Ledger::enter(Batch& batch) {
 
   set_prefix(batch);
   for (const Sighting& each : batch.notes.sightings) account_.keys_seen[each.key] |= each.seen;
+  if (batch.ends_well() && course_.snapshot_interval && !batch.snapshot) {
+    batch.snapshot = std::make_shared<Snapshot>();  // for the final count of bad records
+  }
   // With a reader and a writer, the first knows more.
   if (batch.snapshot && !batch.snapshot->account) save(*batch.snapshot);
   const std::size_t taken = batch.original_used().value_or(batch.original_size());

@@ -104,7 +104,9 @@ TEST_P(Faults, LeaveACheckpointFromWhichTheSameJobFinishes) {
     } else {
       EXPECT_EQ(found, promised_by(error, place, found));
     }
-    if (!error.empty()) place.run();
+    if (!error.empty()) {
+      EXPECT_EQ(place.run().rejected, place.rejected);
+    }
     EXPECT_EQ(files_but_litter(place), place.after);
     EXPECT_EQ(Workplace::checkpoints(), std::vector<std::string>{});
   });

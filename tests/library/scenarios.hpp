@@ -96,7 +96,7 @@ class Workplace {
     if (scenario_.merges) make_shards();
     job.resume = resumes;
     before = files();
-    run();
+    rejected = run().rejected;
     after = files();
     put(before);
   }
@@ -106,7 +106,9 @@ class Workplace {
     std::filesystem::current_path(previous_, ignored);
   }
 
-  void run() const { scenario_.merges ? merge(shards_.path("d"), job) : linemill::run(job); }
+  Stats run() const {
+    return scenario_.merges ? merge(shards_.path("d"), job) : linemill::run(job);
+  }
 
   static void put(const Files& files) {
     for (const auto& entry : std::filesystem::directory_iterator(".")) remove_all(entry);
@@ -140,7 +142,8 @@ class Workplace {
 
   Job job;
   Files before;
-  Files after;  // a run without a fault
+  Files after;                 // a run without a fault
+  std::uint64_t rejected = 0;  // by that run
 
  private:
   void make_shards() {

@@ -76,7 +76,7 @@ void Checkpoint::lock() {
   // A lock without a name is that of a run which has just done the job.
   const auto named = os::status_of(path(kLockFile));
   if (!locked || !named || !os::same_file(*named, lock_.status())) {
-    fail("{}: another run has locked this checkpoint", folder_);
+    fail("{}: another run has locked this folder", folder_);
   }
 }
 

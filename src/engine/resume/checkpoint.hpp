@@ -30,7 +30,7 @@ class Checkpoint {
 
   struct State {
     Phase phase = Phase::working;
-    Snapshot snapshot;                  // while working
+    Snapshot snapshot;                  // after working, only its account
     std::vector<std::string> obsolete;  // while publishing: see Staging
   };
 

@@ -35,7 +35,7 @@ class CheckpointingSink final : public Sink {
 
   void publish() override {
     sink_->publish();
-    record({next_, {}, staging_.obsolete});
+    record({next_, {{}, {}, final_account_, {}}, staging_.obsolete});
   }
 
  private:
@@ -46,6 +46,7 @@ class CheckpointingSink final : public Sink {
 
     void write(Batch& batch) override {
       auto turn = owner_.entering_.enter(batch.ticket);
+      if (batch.ends_job() && batch.snapshot) owner_.final_account_ = batch.snapshot->account;
       const bool saves = owner_.wants(batch);
       {
         const std::shared_lock writing(owner_.writing_);
@@ -116,6 +117,7 @@ class CheckpointingSink final : public Sink {
   std::shared_mutex writing_;
   std::atomic<bool> has_gap_ = false;  // a batch's write has failed
   Clock::time_point last_saved_;
+  std::optional<Account> final_account_;
   os::File unsynced_;
   std::thread saver_;
 };
