@@ -195,6 +195,14 @@ constexpr Option kClusters[] = {
        if (!v.starts_with('-') || v.find_first_not_of('-') == Value::npos) {
          fail_usage("not one word like --partition=short");
        }
+       if (constexpr Value kLimit = "--array=%"; v.starts_with(kLimit)) {
+         if (!parse_count(v.substr(kLimit.size()))) fail_usage("not a number after the %");
+         c.slurm_limit = v.substr(kLimit.size() - 1);
+         return;
+       }
+       if (v.starts_with("--ar") || v.starts_with("-a")) {
+         fail_usage("linemill chooses the array; --array=%N lets N shards run at a time");
+       }
        c.sbatch.emplace_back(v);
      }},
 };

@@ -37,6 +37,7 @@ struct Command {
   std::optional<LogLevel> log_level;
   unsigned slurm = 0;  // the number of shards
   std::vector<std::string> sbatch;
+  std::string slurm_limit;  // "%N" if only so many shards may run at a time
   std::vector<Written> written;
 };
 

@@ -14,7 +14,8 @@ def sbatch(cluster, arguments):
     options = dict(word.lstrip("-").partition("=")[::2] for word in arguments[:at])
     assert ":" not in arguments  # which would start another component of the job
     number = str(100 + len(cluster["jobs"]))
-    ranges = [[int(end) for end in each.split("-")] for each in options.get("array", "0").split(",")]
+    array = options.get("array", "0").partition("%")[0]
+    ranges = [[int(end) for end in each.split("-")] for each in array.split(",")]
     tasks = {str(task): "PENDING" for each in ranges for task in range(each[0], each[-1] + 1)}
     job = {"options": options, "script": arguments[at:], "tasks": tasks, "environment": dict(os.environ)}
     cluster["jobs"][number] = job
@@ -43,7 +44,7 @@ def squeue(cluster, arguments):
             if state == "PENDING" and is_free and task not in held:
                 state = job["tasks"][task] = run_task(cluster, job, task)
             if "SQUEUE_PARTITION" not in os.environ and (state == "PENDING" or not cluster["forgets"]):
-                print(number, "N/A" if task == "0" else task, state, "node7", "Priority", sep="|")
+                print(number, "N/A" if task == "0" else task, state, "node7", cluster["reason"], sep="|")
 
 
 def scancel(cluster, arguments):

@@ -19,6 +19,7 @@ JOB = ["--drop", "2of3", "in", "-o", "out", "--slurm", "4"]
 LINES = b"".join(b"line %d\n" % i for i in range(1, 1001))
 CALM = {
     "held": [],  # tasks that stay pending until there is a file "released"; "0" is the merge
+    "reason": "Priority",  # for which they do
     "fates": {},  # the states that tasks end in without having run
     "errors": {},  # for each program, how its next calls fail; None lets one through
     "forgets": False,  # whether jobs leave squeue as soon as they end
@@ -83,6 +84,21 @@ def test_an_array_and_its_merge_get_the_limits(cluster):
         words = {word.removeprefix("+") for word in job["script"]}
         assert {"--threads=2", "--memory=1G", os.path.realpath(shutil.which("linemill"))} <= words
         assert variables.keys() & job["environment"].keys() == {"SBATCH_QOS"}
+
+
+def test_a_limit_on_running_tasks_is_for_the_shards_alone(cluster):
+    output(*JOB, "--sbatch", "--array=%2")
+    assert cluster.arrays() == ["1-4%2", "merge"]
+    require_done()
+
+
+def test_a_job_that_cannot_start_gets_one_warning(cluster):
+    cluster.set(held=["3"], reason="PartitionConfig")
+    process = subprocess.Popen(["linemill", *JOB], stderr=subprocess.PIPE, bufsize=0)
+    assert b"job 100 cannot start: PartitionConfig" in process.stderr.readline()
+    cluster.path.with_name("released").touch()
+    assert process.communicate(timeout=TIMEOUT)[1] == b"" and process.returncode == 0
+    require_done()
 
 
 def test_memory_asked_of_sbatch_is_left_alone(cluster):
@@ -164,6 +180,8 @@ def test_warnings_rejects_and_counts_reach_the_user():
         ("in --header --fields city -o out", 2, "city"),
         ("in --in-place", 2, "--in-place"),
         ("in --shard 1/2 -o out", 2, "--shard"),
+        ("in -o out --sbatch --array=1-4%1", 2, "--array=%N"),
+        ("in -o out --sbatch -a1-4", 2, "--array=%N"),
         ("in -o out --sbatch short", 2, "--partition=short"),
     ],
 )

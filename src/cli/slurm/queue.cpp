@@ -46,6 +46,11 @@ bool Entry::has_ended() const {
   return std::ranges::count(kFinal, state) > 0;
 }
 
+bool Entry::is_stuck() const {
+  return state == "PENDING" && (reason.starts_with("Partition") || reason.starts_with("Invalid") ||
+                                reason == "BadConstraints");
+}
+
 // Of two options sbatch takes the later, so the user's come after these defaults.
 Queue::Queue(std::string name, const Command& command) : name_(std::move(name)) {
   const Job& job = command.job;

@@ -11,6 +11,8 @@ namespace linemill::cli::slurm {
 // A job or a task of an array, as squeue shows it.
 struct Entry {
   bool has_ended() const;
+  // Whether it waits for something that no other job's end will bring.
+  bool is_stuck() const;
 
   std::string job;     // for a task, the array's
   unsigned shard = 0;  // 0 for a merge

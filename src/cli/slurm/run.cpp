@@ -29,6 +29,7 @@ class Run {
  public:
   Run(const Command& command, const Tasks& tasks, const Control& control, ProgressBar& bar)
       : job_(command.job),
+        limit_(command.slurm_limit),
         tasks_(tasks),
         control_(control),
         bar_(bar),
@@ -107,7 +108,8 @@ class Run {
   std::string submit_array(const std::vector<unsigned>& shards) {
     try {
       const std::string ranges = as_ranges(shards);
-      std::string number = queue_.submit({"--array=" + ranges}, folder_.script_for_shards());
+      std::string number =
+          queue_.submit({"--array=" + ranges + limit_}, folder_.script_for_shards());
       note(fmt::format("submitted shards {} as job {}", ranges, number));
       return number;
     } catch (const Error& error) {
@@ -131,6 +133,7 @@ class Run {
       // After squeue, so that a shard which has left the queue is seen here.
       const unsigned finished = folder_.finished_shards();
       if (is_idle_) return;
+      warn_if_stuck();
       const bool shards_have_ended = std::ranges::all_of(
           entries_, [](const Entry& each) { return each.shard == kMerge || each.has_ended(); });
       // Slurm drops a merge that can never start, but only when it next looks at it.
@@ -139,6 +142,13 @@ class Run {
       const auto pause = std::clamp<Clock::duration>((Clock::now() - since) / 5, 200ms, 20s);
       wait(pause, [&] { draw(finished_before, finished, seconds_since(since)); });
     }
+  }
+
+  void warn_if_stuck() {
+    const auto stuck = std::ranges::find_if(entries_, &Entry::is_stuck);
+    if (stuck == entries_.end() || std::exchange(has_warned_, true)) return;
+    warn(fmt::format("Slurm job {} cannot start: {}; check --threads, --memory and --sbatch",
+                     stuck->job, printable(stuck->reason)));
   }
 
   void look() {
@@ -223,7 +233,8 @@ class Run {
       text += fmt::format(", by signal {}", *report.status - kKilledBySignal);
     }
     if (!report.has_started && is_known && entry->state == "FAILED") {
-      text += fmt::format("; check that the node can write to {}", tasks_.folder);
+      text += fmt::format("; check that the node can write to {}, and to any --output of sbatch",
+                          tasks_.folder);
     }
     return text;
   }
@@ -300,6 +311,7 @@ class Run {
   }
 
   const Job& job_;
+  const std::string& limit_;
   const Tasks& tasks_;
   const Control& control_;
   ProgressBar& bar_;
@@ -313,6 +325,7 @@ class Run {
   std::vector<Entry> entries_;  // as last seen
   bool is_idle_ = false;        // whether the folder is known to have no job left
   bool owns_jobs_ = false;      // whether they are ours to cancel
+  bool has_warned_ = false;
 };
 
 }  // namespace
