@@ -155,9 +155,8 @@ Lines man_options() {
 Lines man_subcommands() {
   Lines lines;
   for (const Subcommand& each : subcommands()) {
-    const std::string text =
-        fmt::format("{}; takes only --{}", each.help, fmt::join(each.options, ", --"));
-    lines.push_back(fmt::format(".TP\n.B {}\n{}", roff(each.name), paragraph(text)));
+    lines.push_back(
+        fmt::format(".TP\n.B {}\n{}", roff(each.name), paragraph(description_of(each))));
   }
   return lines;
 }

@@ -44,6 +44,17 @@ std::string entry(char letter, std::string_view name, std::string_view argument,
   return fmt::format("  {:{}} {}\n", form, kColumn, help);
 }
 
+std::string wrapped(std::string_view text) {
+  constexpr std::size_t kWidth = 76;
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end = text.size() <= kWidth ? text.size() : text.rfind(' ', kWidth);
+    lines += fmt::format("  {}\n", text.substr(0, end));
+    text.remove_prefix(std::min(end, text.size() - 1) + 1);
+  }
+  return lines;
+}
+
 }  // namespace
 
 const Prose& help_prose() {
@@ -61,6 +72,10 @@ std::vector<std::string> usage_lines() {
   return lines;
 }
 
+std::string description_of(const Subcommand& subcommand) {
+  return fmt::format("{}; takes only --{}", subcommand.help, fmt::join(subcommand.options, ", --"));
+}
+
 std::string help_text() {
   std::string text = "Examples:\n";
   for (const auto& [command, effect] : kProse.examples) {
@@ -75,6 +90,9 @@ std::string help_text() {
     for (const Option& option : group.options) {
       text += entry(option.letter, option.name, option.argument, option.help);
     }
+  }
+  for (const Subcommand& each : subcommands()) {
+    text += fmt::format("\nlinemill {}\n{}", each.name, wrapped(description_of(each)));
   }
   return text += fmt::format("\n{}\nExit status: {}\n", kProse.notation, kProse.exit_status);
 }

@@ -7,6 +7,8 @@
 
 namespace linemill::cli {
 
+struct Subcommand;
+
 struct Example {
   std::string_view command;
   std::string_view effect;
@@ -23,6 +25,7 @@ struct Prose {
 const Prose& help_prose();
 std::vector<std::string> usage_lines();
 
+std::string description_of(const Subcommand& subcommand);
 std::string help_text();
 std::string version_text();
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -17,6 +18,7 @@
 #include "cli/stats_report.hpp"
 #include "io/destination.hpp"
 #include "os/child.hpp"
+#include "os/paths.hpp"
 #include "os/terminal.hpp"
 #include "simd/level.hpp"
 
@@ -28,7 +30,8 @@ constexpr int kWrongCommand = 2;
 
 Stats run_or_merge(const Command& command, const Control& control, ProgressBar& bar) {
   if (command.slurm > 0) return slurm::run(command, control, bar);
-  if (!command.sbatch.empty()) fail_usage("--sbatch needs --slurm N");
+  if (!command.sbatch.empty() || !command.slurm_limit.empty())
+    fail_usage("--sbatch needs --slurm N");
   if (command.action == Command::Action::run) return run(command.job, control);
   Job options = command.job;
   const std::vector<std::string> folders = std::exchange(options.inputs, {});
@@ -72,7 +75,17 @@ void run_job(const Command& command) {
   finish_log(log.get());
 }
 
+// After an option, a subcommand's name is a FILE.
+void require_subcommand_first(const Command& command) {
+  if (command.action != Command::Action::run || command.job.inputs.empty()) return;
+  const std::string& first = command.job.inputs.front();
+  if (std::ranges::count(subcommands(), first, &Subcommand::name) > 0 && !os::status_of(first)) {
+    fail_usage("write {} as the first word, before any option", first);
+  }
+}
+
 void execute(Command command) {
+  require_subcommand_first(command);
   Job& job = command.job;
   job.processes.silence = milliseconds_in("LINEMILL_SILENCE_MS").value_or(job.processes.silence);
   job.checkpoint_interval =

@@ -215,6 +215,7 @@ def test_what_cannot_be_shared_out_is_refused_by_name(arguments, cause):
 
 def test_merge_takes_one_folder_and_no_steps():
     assert "one DIR" in error("merge", status=2)
+    assert "write merge as the first word" in error("--quiet", "merge", "d", status=2)
     assert "does not take --trim" in error("merge", "d", "--trim", status=2)
     assert "-o DIR" in error(write("in", LINES), "--shard", "1/2", status=2)
 

@@ -50,10 +50,10 @@ void require_all(const std::string& folder, const std::vector<Shard>& shards) {
 
 void require_same_job(const ShardedJob& first, const ShardedJob& job, const std::string& path) {
   if (job.digest != first.digest) {
-    fail("{}: its steps or options differ from those of shard 1; run one of them again", path);
+    fail("{}: its steps or options differ from those of shard 1; run the wrong one again", path);
   }
   if (job.inputs.size() != first.inputs.size()) {
-    fail("{}: it had other inputs than shard 1; run one of them again", path);
+    fail("{}: it had other inputs than shard 1; run the wrong one again", path);
   }
   if (const auto index = first_difference(job.inputs, first.inputs)) {
     fail("{}: its input {} is not what shard 1 read, or changed in between; run them again", path,
