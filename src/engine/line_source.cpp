@@ -1,9 +1,7 @@
 #include "engine/line_source.hpp"
 
-#include <mutex>
-#include <thread>
-
 #include "base/error.hpp"
+#include "base/relay.hpp"
 #include "engine/input_framer.hpp"
 #include "format/original_records.hpp"
 #include "io/destination.hpp"
@@ -12,6 +10,28 @@
 
 namespace linemill {
 namespace {
+
+// A chunk, and what only its claim could tell of it.
+struct Claim {
+  explicit Claim(Budget& budget) : chunk(budget) {}
+
+  void describe(Batch& batch) const {
+    batch.ticket.sequence = sequence;
+    batch.input_name = input_name;
+    batch.starts_input = starts_input;
+    batch.last = last;
+    batch.stalled = stalled;
+  }
+
+  Chunk chunk;
+  std::shared_ptr<Reader> reader;
+  InputFramer::Arrival arrival;
+  std::uint64_t sequence = 0;
+  std::string_view input_name;
+  bool starts_input = false;
+  bool last = false;
+  bool stalled = false;
+};
 
 class LineSource final : public Source {
  public:
@@ -35,86 +55,82 @@ class LineSource final : public Source {
   class LineFeed final : public Feed {
    public:
     explicit LineFeed(LineSource& source)
-        : source_(source), chunk_(source.runtime_.budget), room_(source.runtime_.budget) {}
+        : source_(source), claim_(source.runtime_.budget), room_(source.runtime_.budget) {}
 
     bool next(Batch& batch) override {
+      Chunk& chunk = claim_.chunk;
+      InputFramer::Arrival& arrival = claim_.arrival;
       if (oversize_turn_) {
-        chunk_.buffer.release();
+        chunk.buffer.release();
         room_.text.release();
       }
       oversize_turn_.reset();
-      if (began_input_) source_.ahead_.read_after(arrival_.input, chunk_);
-      if (!source_.claim(chunk_, batch, reader_, arrival_)) return false;
-      began_input_ = batch.starts_input;
-      if (!chunk_.filled) reader_->fill(chunk_);
+      if (claim_.starts_input) source_.ahead_.read_after(arrival.input, chunk);
+      if (!source_.claim(claim_, batch)) return false;
+      if (!chunk.filled) claim_.reader->fill(chunk);
       batch.collects_rejects = source_.collects_rejects_;
       InputFramer& framer = source_.framer_;
-      framer.prepare(chunk_, arrival_);
+      framer.prepare(chunk, arrival);
       {
         const auto turn = source_.framing_.enter(batch.ticket);
-        oversize_turn_ = framer.frame(chunk_, arrival_, batch);
-        batch_end_ = chunk_.end_offset - framer.carried();
+        oversize_turn_ = framer.frame(chunk, arrival, batch);
+        batch_end_ = chunk.end_offset - framer.carried();
         if (batch.ends_job()) source_.runtime_.close_after(batch.ticket.sequence);
       }
-      framer.finish(batch, arrival_, room_);
-      if (arrival_.is_records && oversize_turn_) chunk_.buffer.release();
+      framer.finish(batch, arrival, room_);
+      if (arrival.is_records && oversize_turn_) chunk.buffer.release();
       return true;
     }
 
     void ended_early(const Batch& batch) override {
       // No reader could go on from the middle of a record file.
-      if (arrival_.is_records) return;
+      if (claim_.arrival.is_records) return;
       OriginalRecords records(batch);
       records.skip_to(*batch.original_used());
       // Once this lock has been ours, no later chunk is being claimed, and none will be.
-      const std::lock_guard lock(source_.claiming_);
-      reader_->leave_at(batch_end_ - batch.original().size() + records.offset());
+      const auto hold = source_.claiming_.enter(nullptr);
+      claim_.reader->leave_at(batch_end_ - batch.original().size() + records.offset());
     }
 
    private:
     LineSource& source_;
-    Chunk chunk_;
-    InputFramer::Arrival arrival_;
+    Claim claim_;
     BlockFramer::Room room_;
-    std::shared_ptr<Reader> reader_;
-    bool began_input_ = false;
     std::uint64_t batch_end_ = 0;  // as an offset in the input
     Turnstile::Turn oversize_turn_{nullptr, {}};
   };
 
-  bool claim(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
-             InputFramer::Arrival& arrival) {
+  bool claim(Claim& claim, Batch& batch) {
     WorkClock& clock = batch.ticket.clock;
     clock.enter(Phase::waiting);
-    const std::unique_lock lock = lock_claiming();
+    const auto hold = claiming_.enter(&claim);
     clock.enter(Phase::reading);
-    if (has_ended() || !runtime_.gate.admits(next_sequence_)) return false;
-    batch.ticket.sequence = next_sequence_++;
-    clock.begin_turn();
-    try {
-      pass_over_earlier_text();
-      claim_from_current_input(chunk, batch, reader, arrival);
-    } catch (...) {
-      gave_last_ = true;
-      clock.end_turn();
-      throw;
+    for (bool is_needed = hold != nullptr; is_needed;) {
+      if (has_ended() || !runtime_.gate.admits(next_sequence_)) return false;
+      const auto start = WorkClock::Clock::now();
+      claim_next(claim, batch);
+      is_needed =
+          WorkClock::Clock::now() - start > Relay<Claim>::kBrief && claiming_.hand_over(claim);
     }
-    clock.end_turn();
+    claim.describe(batch);
     return true;
   }
 
-  // Where the input is decoded in order, the job stands still while the next worker wakes up. So
-  // one stays awake, unless the wait may be for another process.
-  std::unique_lock<std::mutex> lock_claiming() {
-    constexpr auto kLongestPoll = std::chrono::milliseconds(4);
-    std::unique_lock lock(claiming_, std::try_to_lock);
-    if (!lock && is_at_hand_ && !has_poller_.exchange(true)) {
-      const auto deadline = WorkClock::Clock::now() + kLongestPoll;
-      while (!lock.try_lock() && WorkClock::Clock::now() < deadline) std::this_thread::yield();
-      has_poller_ = false;
+  // A failure is never handed over: it becomes this batch's.
+  void claim_next(Claim& claim, Batch& batch) {
+    claim.sequence = next_sequence_++;
+    claim.starts_input = claim.last = claim.stalled = false;
+    batch.ticket.clock.begin_turn();
+    try {
+      pass_over_earlier_text();
+      claim_from_current_input(claim);
+    } catch (...) {
+      gave_last_ = true;
+      claim.describe(batch);
+      batch.ticket.clock.end_turn();
+      throw;
     }
-    if (!lock) lock.lock();
-    return lock;
+    batch.ticket.clock.end_turn();
   }
 
   bool has_ended() const {
@@ -132,21 +148,21 @@ class LineSource final : public Source {
     }
   }
 
-  void claim_from_current_input(Chunk& chunk, Batch& batch, std::shared_ptr<Reader>& reader,
-                                InputFramer::Arrival& arrival) {
-    arrival = {};
+  void claim_from_current_input(Claim& claim) {
+    Chunk& chunk = claim.chunk;
+    InputFramer::Arrival& arrival = claim.arrival = {};
     arrival.input = claimed_.input;
     arrival.is_records = reads_records_;
     if (!reader_ && !(claimed_ < to_)) {
       chunk.prepare(0);
       arrival.has_chunk = false;
-      gave_last_ = batch.last = chunk.filled = true;
+      gave_last_ = claim.last = chunk.filled = true;
       return;
     }
     const Input& input = inputs_[claimed_.input];
-    batch.input_name = input.name;
-    batch.starts_input = reader_ == nullptr;
-    if (batch.starts_input) {
+    claim.input_name = input.name;
+    claim.starts_input = reader_ == nullptr;
+    if (claim.starts_input) {
       OpenInput open = ahead_.open(claimed_.input, chunk);
       check_kind(open.is_records);
       reader_ = std::move(open.reader);
@@ -156,14 +172,14 @@ class LineSource final : public Source {
     } else {
       reader_->claim(chunk);
     }
-    reader = reader_;
-    batch.stalled = chunk.stalled;
+    claim.reader = reader_;
+    claim.stalled = chunk.stalled;
     claimed_.offset = chunk.end_offset;
     if (!chunk.last) return;
     reader_.reset();
     claimed_ = {claimed_.input + 1, 0};
-    gave_last_ = batch.last = !(claimed_ < to_);
-    batch.stalled = !batch.last && !inputs_[claimed_.input].is_at_hand();
+    gave_last_ = claim.last = !(claimed_ < to_);
+    claim.stalled = !claim.last && !inputs_[claimed_.input].is_at_hand();
   }
 
   // As stored. What lies before the course in its first input goes once it has been passed over.
@@ -191,7 +207,6 @@ class LineSource final : public Source {
   }
 
   const std::vector<Input> inputs_;
-  const bool is_at_hand_ = std::ranges::all_of(inputs_, &Input::is_at_hand);
   const Place from_;
   const Place to_;
   const std::optional<Format> format_;
@@ -200,8 +215,7 @@ class LineSource final : public Source {
   ReadAhead ahead_;
 
   // A lock and not a turnstile: whichever worker is free first may take the next chunk.
-  std::mutex claiming_;
-  std::atomic<bool> has_poller_ = false;
+  Relay<Claim> claiming_;
   Place claimed_;
   bool gave_last_ = false;
   std::shared_ptr<Reader> reader_;

@@ -12,11 +12,13 @@ namespace {
 // chunks that the size vouches for are read in parallel, and the rest in order until a read ends.
 class PositionalReader final : public Reader {
  public:
-  PositionalReader(os::File file, const os::Status& status, const ReadContext& context)
+  PositionalReader(os::File file, bool is_shared, const os::Status& status,
+                   const ReadContext& context)
       : file_(std::move(file)),
         access_(FileAccess::open(file_, status, context)),
         size_(status.st_size),
-        offset_(file_.offset()),
+        offset_(is_shared ? file_.offset() : 0),
+        is_shared_(is_shared),
         context_(context) {}
 
   void claim(Chunk& chunk) override {
@@ -41,7 +43,9 @@ class PositionalReader final : public Reader {
     return offset > offset_ ? offset - std::exchange(offset_, offset) : 0;
   }
 
-  void leave_at(std::uint64_t offset) override { file_.seek(offset); }
+  void leave_at(std::uint64_t offset) override {
+    if (is_shared_) file_.seek(offset);
+  }
 
  private:
   std::size_t read_at(std::span<char> into, std::uint64_t offset) const {
@@ -57,6 +61,7 @@ class PositionalReader final : public Reader {
   std::unique_ptr<FileAccess> access_;
   std::uint64_t size_;
   std::uint64_t offset_;
+  bool is_shared_;
   ReadContext context_;
 };
 
@@ -116,11 +121,12 @@ class MemoryReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> make_file_reader(os::File file, const ReadContext& context) {
+std::unique_ptr<Reader> make_file_reader(os::File file, bool is_shared,
+                                         const ReadContext& context) {
   const os::Status status = file.status();
   // Files in /proc report no size, and some of them cannot seek.
   if (os::is_regular(status) && status.st_size > 0) {
-    return std::make_unique<PositionalReader>(std::move(file), status, context);
+    return std::make_unique<PositionalReader>(std::move(file), is_shared, status, context);
   }
   if (S_ISFIFO(status.st_mode)) file.try_widen_pipe();
   return std::make_unique<StreamReader>(std::move(file), context);

@@ -123,8 +123,10 @@ std::optional<std::uint64_t> Input::size() const {
 OpenInput open_input(const Input& input, const ReadContext& context, Chunk& first,
                      const std::string& encoding) {
   OpenInput open;
-  open.reader = input.memory ? make_memory_reader(*input.memory, context)
-                             : make_file_reader(open_file(input), context);
+  open.reader = input.memory
+                    ? make_memory_reader(*input.memory, context)
+                    : make_file_reader(open_file(input),
+                                       inherited_descriptor(input.path).has_value(), context);
   open.reader->read(first);
 
   open.compression = compression_of(*open.reader, first);
