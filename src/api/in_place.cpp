@@ -133,15 +133,11 @@ class Editor {
     share.memory = limits_.memory / lanes;
     // Larger buffers would be mapped and unmapped for each file, which interrupts every core.
     if (share.block_size == 0) share.block_size = 32 * kKiB;
-    std::vector<std::jthread> threads;
-    threads.reserve(lanes);
-    for (std::size_t i = 0; i < lanes; ++i) {
-      threads.emplace_back([&] {
-        Attendant::of_this_thread() = &attendant_;
-        guarded(nullptr, [&] { edit(small_, next_small_, share); });
-      });
-    }
-    threads.clear();
+    os::run_lanes(lanes, [&](std::size_t /*lane*/) {
+      Attendant::of_this_thread() = &attendant_;
+      guarded(nullptr, [&] { edit(small_, next_small_, share); });
+      Attendant::of_this_thread() = nullptr;
+    });
     // One that needed more than its lane's share gets another try, with all of the memory.
     std::erase_if(failures_, [&](const auto& failure) {
       const bool retry = failure.first < targets_.size() && lacked_memory(failure.second);

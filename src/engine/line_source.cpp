@@ -6,6 +6,7 @@
 #include "format/original_records.hpp"
 #include "io/destination.hpp"
 #include "io/read_ahead.hpp"
+#include "os/thread.hpp"
 #include "table/formats.hpp"
 
 namespace linemill {
@@ -229,9 +230,17 @@ class LineSource final : public Source {
 }  // namespace
 
 std::vector<Input> inputs_of(const Job& job) {
-  std::vector<Input> inputs;
-  inputs.reserve(job.inputs.size());
-  for (const std::string& path : job.inputs) inputs.push_back(Input::of_path(path));
+  // Looking at a small file takes a fifth as long as searching it.
+  constexpr std::size_t kLeastForALane = 500;
+  std::vector<Input> inputs(job.inputs.size());
+  const std::size_t lanes =
+      std::clamp<std::size_t>(inputs.size() / kLeastForALane, 1, Limits::of(job).threads);
+  os::run_lanes(lanes, [&](std::size_t lane) {
+    const std::size_t end = inputs.size() * (lane + 1) / lanes;
+    for (std::size_t i = inputs.size() * lane / lanes; i < end; ++i) {
+      inputs[i] = Input::of_path(job.inputs[i]);
+    }
+  });
   if (inputs.empty()) inputs.push_back(Input::of_path("-"));
 
   const auto output = destination_status(job.output);

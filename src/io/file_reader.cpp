@@ -52,7 +52,7 @@ class PositionalReader final : public Reader {
     const std::size_t vouched = offset < size_ ? std::min(into.size(), size_ - offset) : 0;
     const std::size_t done =
         access_ && vouched > 0 ? access_->copy(into.first(vouched), offset) : 0;
-    return done + file_.read_at(into.subspan(done), offset + done);
+    return done + file_.read_at(into.subspan(done), offset + done, size_);
   }
 
   [[noreturn]] void shrank() const { fail("{}: the file shrank while it was read", file_.name()); }

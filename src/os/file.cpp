@@ -86,15 +86,16 @@ std::size_t File::read(std::span<char> into, const Event* stop) const {
   }
 }
 
-std::size_t File::read_at(std::span<char> into, std::uint64_t offset) const {
+std::size_t File::read_at(std::span<char> into, std::uint64_t offset,
+                          std::uint64_t likely_end) const {
   std::size_t done = 0;
   while (done < into.size()) {
     const auto got = require("read", name_, [&](auto most) {
       return pread(descriptor_, &into[done], most(into.size() - done),
                    static_cast<off_t>(offset + done));
     });
-    if (got == 0) break;
     done += got;
+    if (got == 0 || offset + done == likely_end) break;
   }
   return done;
 }

@@ -62,8 +62,10 @@ class File {
 
   // One read, which waits for the first byte even on a non-blocking descriptor. 0 is the end.
   std::size_t read(std::span<char> into, const Event* stop = nullptr) const;
-  // Fills `into`, unless the file ends first. Thread-safe.
-  std::size_t read_at(std::span<char> into, std::uint64_t offset) const;
+  // Fills `into`, unless the file ends first. A read that stops just at `likely_end` is taken to
+  // have met the end, which saves asking again. Thread-safe.
+  std::size_t read_at(std::span<char> into, std::uint64_t offset,
+                      std::uint64_t likely_end = 0) const;
   // Whether read() would return at once.
   bool has_input() const;
   // Whether this is a pipe that nobody reads any more.

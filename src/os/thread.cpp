@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <system_error>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -39,6 +40,31 @@ void move_to_another_cpu(std::thread& thread) noexcept {
   CPU_CLR(here, &others);
   if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) != 0) return;
   pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+void run_lanes(std::size_t count, const std::function<void(std::size_t)>& body) {
+  std::vector<std::exception_ptr> failures(count + 1);
+  const auto run = [&](std::size_t lane) {
+    try {
+      body(lane);
+    } catch (...) {
+      failures[lane] = std::current_exception();
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  try {
+    for (std::size_t lane = 1; lane < count; ++lane) {
+      move_to_another_cpu(threads.emplace_back(start_thread([&run, lane] { run(lane); })));
+    }
+    if (count > 0) run(0);
+  } catch (...) {
+    failures[count] = std::current_exception();
+  }
+  for (std::thread& thread : threads) thread.join();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 void without_sigpipe(const std::function<void()>& write) {

@@ -157,3 +157,10 @@ def test_more_inputs_than_descriptors():
 def test_a_closed_standard_stream_is_an_error(closing):
     write("in", b"a\n")
     assert b"Bad file descriptor" in shell(f"! linemill 2>&1 {closing}")
+
+
+def test_of_very_many_inputs_the_first_that_is_missing_is_named():
+    inputs = [write("a", b"1\n"), write("b", b"2\n")] * 1500
+    assert output("--threads", 3, *inputs) == b"1\n2\n" * 1500
+    inputs[1999], inputs[2000] = "early", "late"
+    assert "early: cannot open" in error("--threads", 3, *inputs)

@@ -1,6 +1,10 @@
+#include <algorithm>
+
 #include "base/buffer.hpp"
 #include "base/numbers.hpp"
+#include "base/relay.hpp"
 #include "os/machine.hpp"
+#include "os/thread.hpp"
 #include "scratch.hpp"
 
 namespace linemill::testing {
@@ -31,6 +35,39 @@ TEST(Buffers, AreChargedUntilReleased) {
   EXPECT_NE(error_of([&] { second.reserve(600); }).find("--memory"), std::string::npos);
   first.release();
   EXPECT_NE(second.reserve(600), nullptr);
+}
+
+TEST(Relays, GiveEachParcelToOneWorkerWhoeverMadeIt) {
+  constexpr int kParcels = 400;
+  Relay<int> relay;
+  int next = 0;
+  int handed_over = 0;
+  std::vector<std::atomic<int>> received(kParcels);
+  os::run_lanes(4, [&](std::size_t /*lane*/) {
+    for (int parcel = -1;; ++received.at(parcel)) {
+      const auto hold = relay.enter(&parcel);
+      for (bool is_needed = hold != nullptr; is_needed;) {
+        if (next == kParcels) return;
+        parcel = next++;
+        // The first is sure to be handed over, and of the others some are.
+        while (!(is_needed = relay.hand_over(parcel)) && handed_over == 0)
+          std::this_thread::yield();
+        handed_over += is_needed ? 1 : 0;
+        if (next % 8 == 0) std::this_thread::sleep_for(Relay<int>::kBrief);
+      }
+    }
+  });
+  EXPECT_EQ(std::count(received.begin(), received.end(), 1), kParcels);
+}
+
+TEST(Lanes, AllRunAndTheLowestFailureIsThrown) {
+  std::atomic<std::size_t> sum = 0;
+  const auto body = [&](std::size_t lane) {
+    sum += lane;
+    if (lane >= 2) throw Error(std::to_string(lane));
+  };
+  EXPECT_EQ(error_of([&] { os::run_lanes(5, body); }), "2");
+  EXPECT_EQ(sum, 10U);
 }
 
 TEST(Cgroups, TheTightestAncestorCounts) {

@@ -170,16 +170,8 @@ class KeySink final : public Sink {
   }
 
   void write_lanes() {
-    std::vector<std::thread> threads;
-    aborting_on_failure([&] {
-      threads.reserve(sizes_.lanes);
-      for (std::size_t lane = 1; lane < std::min(sizes_.lanes, keys_.size()); ++lane) {
-        threads.push_back(
-            os::start_thread([this, lane] { aborting_on_failure([&] { write_lane(lane); }); }));
-      }
-      write_lane(0);
-    });
-    for (std::thread& thread : threads) thread.join();
+    os::run_lanes(std::clamp<std::size_t>(keys_.size(), 1, sizes_.lanes),
+                  [this](std::size_t lane) { aborting_on_failure([&] { write_lane(lane); }); });
     runtime_.throw_if_failed();
   }
 
