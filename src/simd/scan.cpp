@@ -1,5 +1,7 @@
 #include "simd/scan.hpp"
 
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/scan.cpp"
 #include <hwy/foreach_target.h>
@@ -43,12 +45,29 @@ Scan find_all(std::string_view text, char byte, std::size_t spacing, std::uint32
   return find_expecting<kStride>(text, byte, base, stops);
 }
 
+// Each lane keeps a tally, which is quicker than turning the comparisons into bits. A stretch is
+// too short for one to overflow, even in a vector of one lane.
 std::size_t count(std::string_view text, char byte) {
-  std::size_t total = 0;
+  constexpr std::size_t kStep = 2 * kStride;
+  const ByteTag tag;
+  const hn::Repartition<std::uint64_t, ByteTag> wide;
+  const std::size_t stretch = 255 * hn::Lanes(tag) / kStep * kStep;
+  auto sums = hn::Zero(wide);
   const char* at = text.data();
-  for (const char* end = at + text.size() / kStride * kStride; at != end; at += kStride) {
-    total += hwy::PopCount(bits_equal(at, byte));
+  for (const char* const end = at + text.size() / kStep * kStep; at != end;) {
+    auto tally = hn::Zero(tag);
+    for (const char* const stop = at + HWY_MIN(stretch, static_cast<std::size_t>(end - at));
+         at != stop; at += kStep) {
+      HWY_UNROLL(8)
+      for (std::size_t i = 0; i < kStep; i += hn::Lanes(tag)) {
+        tally = hn::Sub(tally, hn::VecFromMask(tag, hn::Eq(load_bytes(at + i), splat(byte))));
+      }
+    }
+    sums = hn::Add(sums, hn::SumsOf8(tally));
   }
+  std::size_t total = hn::GetLane(hn::SumOfLanes(wide, sums));
+  if (text.size() % kStep >= kStride)
+    total += hwy::PopCount(bits_equal(std::exchange(at, at + kStride), byte));
   return total + hwy::PopCount(bits_equal(at, byte) & low_bits(text.size() % kStride));
 }
 

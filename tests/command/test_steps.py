@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from strategies import run_somehow
-from support import error, names, output, shell, write
+from support import cpu_levels, error, names, output, shell, write
 from text_model import ASCII, DAMAGED, UNICODE, check, check_against, encode, random_records
 
 NUMBERS = b"".join(b"%d\n" % n for n in range(1, 20_001))
@@ -199,3 +199,9 @@ def test_unique_past_its_memory_says_how_far_it_got():
     # Three quarters of the memory, at 40 bytes more than each key's own.
     assert line == kept + 1 and kept > (3 << 20) // 60
     assert names() == ["in"]
+
+
+@pytest.mark.parametrize("level", cpu_levels())
+def test_a_count_of_nothing_but_endings_is_exact(level):
+    source = write("in", b"\n" * 1_000_127)
+    assert output("--count", source, env={"LINEMILL_CPU": level}) == b"1000127\n"
