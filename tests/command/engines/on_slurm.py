@@ -66,6 +66,11 @@ def test_a_count_comes_to_standard_output():
     assert names() == ["in"]
 
 
+def test_shards_may_run_one_at_a_time():
+    output(*JOB, "--sbatch", "--array=%1")
+    require_done()
+
+
 def test_words_reach_the_nodes_unchanged():
     expected = enter_awkward_job()
     before = names()
