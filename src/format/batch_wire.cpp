@@ -96,8 +96,17 @@ void require(bool holds) {
   if (!holds) throw BatchWire::Malformed{};
 }
 
+// Steps check only a record's content for UTF-8, and count on its ending being ASCII.
+void check_ending(std::string_view ending) {
+  require(ending.size() <= 2);
+  for (const char byte : ending) require(static_cast<unsigned char>(byte) < 0x80);
+}
+
 void check_rows(const std::vector<Aside>& rows) {
-  for (const Aside& row : rows) require(row.kind <= Aside::Kind::header && row.ending.size() <= 2);
+  for (const Aside& row : rows) {
+    require(row.kind <= Aside::Kind::header);
+    check_ending(row.ending);
+  }
 }
 
 void check_layout(const Layout& layout) {
@@ -148,7 +157,7 @@ struct BatchWire::Parts {
     if (head.has_places) places = take_array(sizeof(std::uint32_t));
     if (head.has_bounds) ending_sizes = take_array(1);
     if (head.has_bounds) stops = take_array(sizeof(std::uint32_t));
-    require(text.size() <= kLargestBatch);
+    require(text.size() <= kLargestBatch && head.eol < 0x80);
     if (head.has_bounds) check_bounds();
     if (head.has_places) check_places();
     check_rows(head.notes.asides);
@@ -166,9 +175,11 @@ struct BatchWire::Parts {
     std::uint64_t start = 0;
     for (std::size_t i = 0; i < head.count; ++i) {
       const auto ending = static_cast<std::uint8_t>(ending_sizes[i]);
-      require(ending <= 2 && (ending > 0 || i + 1 == head.count));
-      require(start + ending <= number_at(stops, i));
-      start = number_at(stops, i);
+      const std::uint64_t stop = number_at(stops, i);
+      require(ending > 0 || i + 1 == head.count);
+      require(start + ending <= stop && stop <= text.size());
+      check_ending(text.substr(stop - ending, ending));
+      start = stop;
     }
     require(start == text.size());
   }

@@ -226,5 +226,36 @@ TEST(BatchWire, DamagedBytesAreRefusedOrGiveRecordsWithinTheText) {
   EXPECT_GT(refused, 1000);
 }
 
+TEST(BatchWire, EndingsThatAreNotAsciiAreRefused) {
+  Budget budget(1 << 20);
+  const std::string text = std::string("a\x8a") + std::string(kPadding, '\0');
+  const auto cross = [&](const std::function<void(Batch&, Layout&)>& forge) {
+    Batch batch(budget, Eol::lf);
+    batch.assign({text.data(), 2});
+    Layout layout;
+    forge(batch, layout);
+    batch.layout = std::make_shared<Layout>(layout);
+    std::string head;
+    std::string bulk;
+    for (const std::string_view piece : BatchWire::pack(batch, head)) bulk += piece;
+    bulk.reserve(bulk.size() + kPadding);
+    Batch arrived(budget, Eol::lf);
+    BatchWire::unpack(arrived, head, bulk);
+  };
+  const auto in_header = [](Batch&, Layout& layout) {
+    layout.top = {{Aside::Kind::header, 1, "", "\x8a"}};
+  };
+  const auto for_all = [](Batch& batch, Layout&) { batch.set_eol('\x8a'); };
+  const auto in_bounds = [](Batch& batch, Layout&) {
+    batch.text().copy(batch.spare_text(2), 2);
+    *batch.spare_stops(1) = 2;
+    batch.adopt_spare_records(1);
+  };
+  EXPECT_NO_THROW(cross([](Batch&, Layout&) {}));
+  EXPECT_THROW(cross(in_header), BatchWire::Malformed);
+  EXPECT_THROW(cross(for_all), BatchWire::Malformed);
+  EXPECT_THROW(cross(in_bounds), BatchWire::Malformed);
+}
+
 }  // namespace
 }  // namespace linemill
