@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <unordered_set>
+#include <unordered_map>
 
 #include "base/characters.hpp"
 #include "base/error.hpp"
@@ -62,13 +62,14 @@ class JsonWriter final : public RowWriter {
   void name_members(const std::vector<std::string>& columns) {
     named_ = columns_ = columns.size();
     while (!style_.verbatim && named_ > 1 && columns[named_ - 1].empty()) --named_;
-    std::unordered_set<std::string> taken;
+    std::unordered_map<std::string, bool> taken;  // and whether the key is a position
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const bool by_position = columns[i].empty() && (i >= named_ || taken.contains(""));
       const std::string name = by_position ? std::to_string(i + 1) : columns[i];
       if (!simd::is_utf8(name))
         fail("JSON needs UTF-8, and the header is not; name its --encoding");
-      if (!taken.insert(name).second && !style_.namesakes_agree) {
+      const auto [first, is_new] = taken.emplace(name, by_position);
+      if (!is_new && (!style_.namesakes_agree || by_position || first->second)) {
         fail_usage("several columns are named '{}', and JSON would keep one; choose with --fields",
                    name);
       }

@@ -81,13 +81,12 @@ Projection::Projection(const Layout& from, const Selection& selection, std::opti
   unseparated.separator.clear();
   layout_ = made_up_layout(unseparated, *to, selection.names, eol, budget);
   layout_.mark = from.mark && *to == from.format;
-  writer_ = row_format(layout_).writer(
-      layout_,
-      {.remainder = selection.invert,
-       .namesakes_agree = !selection.invert && namesakes_agree(selection),
-       .from_text = row_format(from).is_text(),
-       .eol = eol},
-      budget);
+  writer_ = row_format(layout_).writer(layout_,
+                                       {.remainder = selection.invert,
+                                        .namesakes_agree = namesakes_agree(selection),
+                                        .from_text = row_format(from).is_text(),
+                                        .eol = eol},
+                                       budget);
 }
 
 void Projection::keep_format(const Layout& from, const Selection& selection, Budget& budget) {
